@@ -1,0 +1,26 @@
+"""Which languages to label, and how much of each, on a fixed annotation budget."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from budgetxfer.flow import run_study
+    from budgetxfer.modeling.similarity import cosine_gap
+    from budgetxfer.selection.overlap import text_similarity
+    from budgetxfer.selection.strategies import allocate
+
+__all__ = ["allocate", "cosine_gap", "run_study", "text_similarity"]
+
+# Loaded on first use, so that importing the package costs nothing.
+_HOMES = {
+    "allocate": "selection.strategies",
+    "cosine_gap": "modeling.similarity",
+    "run_study": "flow",
+    "text_similarity": "selection.overlap",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'budgetxfer' has no attribute '{name}'")
+    return getattr(import_module(f"budgetxfer.{_HOMES[name]}"), name)

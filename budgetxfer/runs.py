@@ -1,0 +1,113 @@
+"""A run is a store and an id. This is typed access to what its stages have written."""
+
+import re
+import secrets
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cached_property
+from typing import Literal
+
+from budgetxfer import keys, layout
+from budgetxfer.errors import InputError
+from budgetxfer.records import Finding, Manifest, Plan, Record, Sample, StoredCorpus, TrainingRecord
+from budgetxfer.store import Missing, Store
+from budgetxfer.study import PARALLEL, Study
+from budgetxfer.tasks import Example
+
+RUN_ID = re.compile(r"\d{8}-\d{6}-[0-9a-f]{8}")
+Pointer = Literal["latest", "started"]
+
+
+def new_run_id(now: datetime) -> str:
+    """Ids sort by starting time, to the millisecond."""
+    return f"{now:%Y%m%d-%H%M%S}-{now.microsecond // 1000:03x}{secrets.token_hex(3)[:5]}"
+
+
+@dataclass(frozen=True)
+class Run:
+    store: Store
+    id: str
+
+    def __post_init__(self) -> None:
+        if not RUN_ID.fullmatch(self.id):
+            raise InputError(f"'{self.id}' is not a run id. They look like 20270102-151918-1f3a9c0e.")
+
+    def key(self, name: str) -> str:
+        return layout.in_run(self.id, name)
+
+    def save(self, name: str, record: Record) -> None:
+        self.store.save(self.key(name), record.model_dump(mode="json"))
+
+    @cached_property
+    def manifest(self) -> Manifest:
+        return Manifest.model_validate(self.store.load(self.key("manifest.json")))
+
+    @cached_property
+    def plan(self) -> Plan:
+        return Plan.model_validate(self.store.load(self.key("plan.json.gz")))
+
+    @property
+    def study(self) -> Study:
+        return self.manifest.study
+
+    def corpora(self, dataset: str) -> list[StoredCorpus]:
+        return [StoredCorpus(**item) for item in self.store.load(self.dataset_key("corpora", dataset))]
+
+    def findings(self, dataset: str) -> list[Finding]:
+        return [Finding(**item) for item in self.store.load(self.dataset_key("findings", dataset))]
+
+    def dataset_key(self, what: Literal["corpora", "findings"], dataset: str) -> str:
+        return self.key(f"{what}/{layout.segment(dataset)}.json")
+
+    def similarity_key(self, model: str) -> str:
+        """Names this model's cosine gaps, which are stored as target -> source -> gap."""
+        corpora = {f"{corpus.language}/{corpus.split}": corpus.fingerprint for corpus in self.corpora(PARALLEL)}
+        frozen = self.manifest.models[model]
+        return keys.key("similarity", model=frozen.fingerprint, corpora=corpora, limit=self.study.parallel_limit)
+
+    def failures(self) -> dict[str, str]:
+        """Why each training that raised an error did so. One that was killed leaves no entry."""
+        entries = (self.store.load(key) for key in self.store.keys(self.key("failures/")))
+        return {entry["training"]: entry["error"] for entry in entries}
+
+    def report_key(self, name: str = "") -> str:
+        return self.key(f"report/{name}")
+
+    def point(self, pointer: Pointer) -> None:
+        """Move the study's pointer here, unless a run that started later already has it."""
+        current = pointed_run(self.store, self.study.name, pointer)
+        if current is None or current.id < self.id:
+            self.store.save(layout.pointer(self.study.name, pointer), {"run": self.id}, replace=True)
+
+
+def pointed_run(store: Store, study: str, pointer: Pointer) -> Run | None:
+    try:
+        return Run(store, store.load(layout.pointer(study, pointer))["run"])
+    except Missing:
+        return None
+
+
+def save_examples(store: Store, examples: list[Example]) -> str:
+    fingerprint = keys.fingerprint(examples)
+    if not store.existing([layout.corpus(fingerprint)]):
+        store.save(layout.corpus(fingerprint), examples)
+    return fingerprint
+
+
+def load_examples(store: Store, fingerprint: str) -> list[Example]:
+    return list(map(Example._make, store.load(layout.corpus(fingerprint))))
+
+
+def load_sample(store: Store, training: str) -> list[Example]:
+    sample = Sample.model_validate(store.load(layout.sample(training)))
+    corpora = {language: load_examples(store, fingerprint) for language, fingerprint in sample.corpora.items()}
+    return [corpora[language][row] for language in sorted(sample.rows) for row in sample.rows[language]]
+
+
+def load_prediction(store: Store, key: str) -> list[str]:
+    """One label for each test example, in the shape of `Example.label`."""
+    return store.load(layout.prediction(key))
+
+
+def load_training(store: Store, key: str) -> TrainingRecord:
+    return TrainingRecord.model_validate(store.load(layout.training(key)))

@@ -1,0 +1,77 @@
+"""The store's interface, and the artifact encodings built on it."""
+
+import gzip
+import json
+import logging
+import zlib
+from abc import ABC, abstractmethod
+from collections.abc import Collection
+from os.path import commonprefix
+from typing import Any
+
+from budgetxfer.errors import WorkFailed
+
+log = logging.getLogger(__name__)
+
+
+class Missing(WorkFailed):
+    """The store has nothing at this key."""
+
+
+class Damaged(Missing):
+    """The artifact failed its checksum and was discarded, so the next run makes it again."""
+
+
+class Store(ABC):
+    """Keys are `/`-separated paths. Every write is atomic: a reader sees all of it or none."""
+
+    @abstractmethod
+    def read(self, key: str) -> bytes:
+        """Raises `Missing` if there is nothing there."""
+
+    @abstractmethod
+    def write(self, key: str, data: bytes, *, replace: bool = False) -> None:
+        """The first writer wins, unless `replace` is set."""
+
+    @abstractmethod
+    def delete(self, key: str) -> None: ...
+
+    @abstractmethod
+    def keys(self, prefix: str) -> list[str]:
+        """Every key that begins with `prefix`, sorted."""
+
+    @abstractmethod
+    def location(self, key: str) -> str:
+        """The path or address to show to a user."""
+
+    def existing(self, keys: Collection[str]) -> set[str]:
+        """Those of `keys` that are stored, found by one listing. Pass keys of one folder."""
+        return set(keys) & set(self.keys(commonprefix(list(keys)))) if keys else set()
+
+    def save_bytes(self, key: str, data: bytes, *, replace: bool = False) -> None:
+        """A key that ends in `.gz` is compressed, which also gives it a checksum."""
+        self.write(key, gzip.compress(data, 1, mtime=0) if key.endswith(".gz") else data, replace=replace)
+
+    def load_bytes(self, key: str) -> bytes:
+        data = self.read(key)
+        try:
+            # Unlike the gzip module, zlib does not take an empty file for an empty artifact.
+            return zlib.decompress(data, wbits=zlib.MAX_WBITS | 16) if key.endswith(".gz") else data
+        except zlib.error:
+            raise self._discard(key) from None
+
+    def save(self, key: str, value: Any, *, replace: bool = False) -> None:
+        text = json.dumps(value, ensure_ascii=False, allow_nan=False, indent=None if key.endswith(".gz") else 1)
+        self.save_bytes(key, text.encode(), replace=replace)
+
+    def load(self, key: str) -> Any:
+        data = self.load_bytes(key)
+        try:
+            return json.loads(data)
+        except ValueError:
+            raise self._discard(key) from None
+
+    def _discard(self, key: str) -> Damaged:
+        self.delete(key)
+        log.warning("Discarded the damaged artifact %s", self.location(key))
+        return Damaged(f"{self.location(key)} was damaged and has been discarded. Run the study again to remake it.")
