@@ -7,9 +7,10 @@ import zlib
 from abc import ABC, abstractmethod
 from collections.abc import Collection
 from os.path import commonprefix
+from pathlib import PurePath
 from typing import Any
 
-from budgetxfer.errors import WorkFailed
+from budgetxfer.errors import InputError, WorkFailed
 
 log = logging.getLogger(__name__)
 
@@ -41,12 +42,16 @@ class Store(ABC):
         """Every key that begins with `prefix`, sorted."""
 
     @abstractmethod
+    def folders(self, prefix: str) -> list[str]:
+        """The names of the folders right under `prefix`, which ends in `/`, sorted."""
+
+    @abstractmethod
     def location(self, key: str) -> str:
         """The path or address to show to a user."""
 
     def existing(self, keys: Collection[str]) -> set[str]:
         """Those of `keys` that are stored, found by one listing. Pass keys of one folder."""
-        return set(keys) & set(self.keys(commonprefix(list(keys)))) if keys else set()
+        return set(keys) & set(self.keys(commonprefix(list(keys)))) if keys else set()  # noqa: RUF071
 
     def save_bytes(self, key: str, data: bytes, *, replace: bool = False) -> None:
         """A key that ends in `.gz` is compressed, which also gives it a checksum."""
@@ -70,6 +75,12 @@ class Store(ABC):
             return json.loads(data)
         except ValueError:
             raise self._discard(key) from None
+
+    @staticmethod
+    def _inside(key: str) -> str:
+        if PurePath(key).anchor or ".." in PurePath(key).parts:
+            raise InputError(f"'{key}' points outside the store.")
+        return key
 
     def _discard(self, key: str) -> Damaged:
         self.delete(key)

@@ -6,7 +6,6 @@ from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
 
-from budgetxfer.errors import InputError
 from budgetxfer.store.base import Missing, Store
 
 _UNFINISHED = ".unfinished"
@@ -48,6 +47,9 @@ class FolderStore(Store):
         found = (Path(folder, name).relative_to(self.root).as_posix() for folder, _, names in walk for name in names)
         return sorted(key for key in found if key.startswith(prefix) and not key.endswith(_UNFINISHED))
 
+    def folders(self, prefix: str) -> list[str]:
+        return sorted(path.name for path in self._path(prefix).glob("*/"))
+
     def location(self, key: str) -> str:
         return str(self._path(key))
 
@@ -61,6 +63,4 @@ class FolderStore(Store):
         return sound
 
     def _path(self, key: str) -> Path:
-        if Path(key).anchor or ".." in Path(key).parts:
-            raise InputError(f"'{key}' points outside the store.")
-        return self.root / key
+        return self.root / self._inside(key)
