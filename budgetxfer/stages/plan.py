@@ -1,0 +1,206 @@
+"""Turns a study into cells: which examples each trains on, and which trainings the store still lacks."""
+
+import logging
+from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from functools import cached_property
+from itertools import product
+
+from budgetxfer import keys, layout
+from budgetxfer.errors import InputError, unknown
+from budgetxfer.records import Cell, LeftOut, Plan, Sample, Similarity
+from budgetxfer.runs import Run, load_examples, save_examples
+from budgetxfer.selection.pool import Pool, Rows, Sources
+from budgetxfer.selection.sampling import shuffled
+from budgetxfer.selection.strategies import Matrix, allocate
+from budgetxfer.sheets import read_matrix
+from budgetxfer.store import Missing, Store
+from budgetxfer.study import COSINE_GAP, TEXT_OVERLAP, Strategy
+from budgetxfer.tasks import Example
+
+log = logging.getLogger(__name__)
+
+WRITERS = 8
+
+
+def plan(run: Run) -> Plan:
+    """Make and store the run's plan. A retry returns the stored one."""
+    with suppress(Missing):
+        return run.plan
+    tasks = [_TaskPlan(run, name) for name in run.study.tasks]
+    cells = [cell for task in tasks for cell in task.cells()]
+    made = Plan(
+        cells=cells,
+        pending=_pending(run.store, cells),
+        tests={task.name: task.save_tests() for task in tasks},
+        similarities=[similarity for task in tasks for similarity in task.similarities()],
+        left_out=[entry for task in tasks for entry in task.left_out()],
+    )
+    run.save("plan.json.gz", made)
+    trainings = len({cell.training for cell in cells})
+    log.info("Planned %d cells that share %d trainings, %d still to do", len(cells), trainings, len(made.pending))
+    return run.plan
+
+
+def _pending(store: Store, cells: Sequence[Cell]) -> list[str]:
+    stored = store.existing({layout.prediction(cell.prediction) for cell in cells})
+    stored |= store.existing({layout.training(cell.training) for cell in cells})
+    lacking = (c for c in cells if not {layout.prediction(c.prediction), layout.training(c.training)} <= stored)
+    return list(dict.fromkeys(cell.training for cell in lacking))
+
+
+def _save_sample(store: Store, training: str, sample: Sample) -> None:
+    """Replaces a damaged sample, and one that finds the same examples in corpora which this run has not checked."""
+    with suppress(Missing):
+        if store.load(layout.sample(training))["corpora"] == sample.corpora:
+            return
+    store.save(layout.sample(training), sample.model_dump(), replace=True)
+
+
+def _texts(examples: Iterable[Example]) -> list[str]:
+    return [example.text for example in examples]
+
+
+class _TaskPlan:
+    """One task's part of the plan."""
+
+    def __init__(self, run: Run, name: str) -> None:
+        self.run, self.name, self.task = run, name, run.study.tasks[name]
+        corpora = run.corpora(name)
+        self.languages = sorted({corpus.language for corpus in corpora})
+        self.fingerprints = {(c.language, c.split): c.fingerprint for c in corpora if c.examples}
+        for language in self.task.sources or ():
+            if language not in self.languages:
+                raise InputError(f"Task '{name}': {unknown('source', language, self.languages)}")
+        training = {language: self._load(language, "train") for language in self.task.sources or self.languages}
+        self.sources = Sources(self.task.kind, {code: _texts(rows) for code, rows in training.items() if rows})
+        self.digests = {language: keys.example_digests(examples) for language, examples in training.items()}
+        self.words = {code: [len(example.text.split()) for example in rows] for code, rows in training.items()}
+        self.tests = {target: self._load(target, "test") for target in run.study.targets_of(name)}
+        self.pools = {target: self._pool(target) for target in self.tests}
+
+    def cells(self) -> Iterator[Cell]:
+        """Every cell, once its sample is stored."""
+        study, seen = self.run.study, set()
+        inputs = {target: keys.fingerprint(_texts(self._scored(target))) for target in self.tests}
+        with ThreadPoolExecutor(WRITERS) as writers:
+            for model, target, budget in product(study.models, self.tests, self.task.budgets):
+                frozen = self.run.manifest.models[model].fingerprint
+                saves = []
+                for strategy, seed in product(study.strategies, study.seeds):
+                    rows = self._select(model, target, budget, strategy, seed)
+                    digests = [self.digests[language][row] for language in sorted(rows) for row in rows[language]]
+                    training = keys.training_key(self.task.kind, digests, frozen, study.training, seed)
+                    if training not in seen:
+                        seen.add(training)
+                        sample = Sample(corpora={code: self.fingerprints[code, "train"] for code in rows}, rows=rows)
+                        saves.append(writers.submit(_save_sample, self.run.store, training, sample))
+                    yield Cell(
+                        task=self.name,
+                        model=model,
+                        target=target,
+                        budget=budget,
+                        strategy=strategy.label,
+                        seed=seed,
+                        allocation={language: len(picked) for language, picked in rows.items()},
+                        words=sum(sum(map(self.words[code].__getitem__, picked)) for code, picked in rows.items()),
+                        training=training,
+                        prediction=keys.prediction_key(training, inputs[target]),
+                    )
+                for save in saves:
+                    save.result()
+
+    def save_tests(self) -> dict[str, str]:
+        return {target: save_examples(self.run.store, self._scored(target)) for target in self.tests}
+
+    def similarities(self) -> Iterator[Similarity]:
+        for (model, measure), matrix in self._matrices.items():
+            values = {**matrix, **(self._overlaps if measure == TEXT_OVERLAP else {})}
+            yield Similarity.model_validate({"task": self.name, "model": model, "measure": measure, "values": values})
+
+    def left_out(self) -> Iterator[LeftOut]:
+        for language in self.languages:
+            for reason in dict.fromkeys(self._reasons_to_leave_out(language)):
+                yield LeftOut(task=self.name, language=language, reason=reason)
+
+    def _reasons_to_leave_out(self, language: str) -> Iterator[str]:
+        targets = [target for target in self.tests if target != language]
+        if not targets:
+            return
+        if language not in (self.task.sources or self.languages):
+            yield "not among the task's sources"
+        elif language not in self.sources.texts:
+            yield "no training rows, so it is never a source"
+        else:
+            for model, measure in self._matrices:
+                unscored = [t for t in targets if language not in self._matrix(model, measure, t)[t]]
+                if unscored and measure == COSINE_GAP:
+                    yield "no parallel text, so strategies that use cosine gap cannot pick it"
+                elif unscored:
+                    yield f"no value for {', '.join(unscored)} in {measure}, so strategies that use it cannot pick it"
+
+    def _load(self, language: str, split: str) -> list[Example]:
+        fingerprint = self.fingerprints.get((language, split))
+        return load_examples(self.run.store, fingerprint) if fingerprint else []
+
+    def _pool(self, target: str) -> Pool:
+        if not self.tests[target]:
+            tested = [language for language, split in self.fingerprints if split == "test"]
+            raise InputError(f"Task '{self.name}' has no test set for this {unknown('target', target, tested)}")
+        return Pool(self.sources, target, _texts(self._load(target, "train")), _texts(self.tests[target]))
+
+    def _scored(self, target: str) -> list[Example]:
+        """The test examples within the task's limit, which no seed and no label changes."""
+        test = self.tests[target]
+        return [test[row] for row in sorted(shuffled(_texts(test), target, seed=0)[: self.task.test_limit])]
+
+    def _select(self, model: str, target: str, budget: int, strategy: Strategy, seed: int) -> Rows:
+        if strategy.name == "coverage":
+            return self._with_text(target, strategy.name).cover(budget, seed)
+        measure = self.run.study.measure_of(strategy)
+        allocation = allocate(
+            strategy.name,
+            target=target,
+            budget=budget,
+            available=self.pools[target].available,
+            similarity=self._matrix(model, measure, target) if measure else None,
+            k=strategy.k,
+            alpha=strategy.alpha,
+            seed=seed,
+        )
+        return self.pools[target].sample(allocation, seed)
+
+    def _with_text(self, target: str, reader: str) -> Pool:
+        if not self.pools[target].target_text:
+            raise InputError(
+                f"Task '{self.name}': {reader} reads the target's training text, and '{target}' has none outside its "
+                f"test set. Add some, or leave out {reader} or that target."
+            )
+        return self.pools[target]
+
+    def _matrix(self, model: str, measure: str, target: str) -> Matrix:
+        matrix = self._matrices[model, measure]
+        if measure == TEXT_OVERLAP:
+            return {**matrix, target: self._overlaps[target]}
+        if not matrix.get(target):
+            lack = "no parallel text, which cosine gap needs" if measure == COSINE_GAP else f"no values in {measure}"
+            raise InputError(f"The target '{target}' has {lack}. Add that, or set 'similarity: {TEXT_OVERLAP}'.")
+        return matrix
+
+    @cached_property
+    def _overlaps(self) -> Matrix:
+        """The targets' columns, which leave out their test sentences."""
+        texts = {target: self._with_text(target, TEXT_OVERLAP).target_text for target in self.tests}
+        return {target: self.sources.overlap.towards(text) for target, text in texts.items()}
+
+    @cached_property
+    def _matrices(self) -> dict[tuple[str, str], Matrix]:
+        return {pair: self._read_matrix(*pair) for pair in product(self.run.study.models, self.run.study.measures)}
+
+    def _read_matrix(self, model: str, measure: str) -> Matrix:
+        if measure == COSINE_GAP:
+            return self.run.store.load(layout.similarity(self.run.similarity_key(model)))
+        if measure == TEXT_OVERLAP:
+            return self.sources.overlap.matrix()
+        return read_matrix(self.run.store.load_bytes(layout.raw(self.run.manifest.matrices[measure])), measure)
