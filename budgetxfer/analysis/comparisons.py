@@ -1,0 +1,128 @@
+"""The planned comparisons, their correction, and what each one supports."""
+
+from dataclasses import dataclass
+from enum import Enum
+from functools import cached_property
+
+from budgetxfer.analysis import paired
+from budgetxfer.analysis.paired import ALPHA, Pair, TTest
+from budgetxfer.analysis.results import TIE, Panel, Results, count_trainings
+
+
+class Support(Enum):
+    UNTESTED = "cannot be tested"
+    NONE = "not told apart"
+    FRAGILE = "starred, but not firm"
+    THESE_TARGETS = "on these targets"
+    BEYOND = "beyond these targets"
+
+
+@dataclass(frozen=True)
+class Comparison:
+    panel: Panel
+    budget: int
+    baseline: str
+    strategy: str
+    pairs: list[Pair]
+    family: int  # the planned comparisons of one model, whether or not they could be made
+    models: int
+
+    @cached_property
+    def test(self) -> TTest:
+        return paired.t_test(paired.differences(self.pairs))
+
+    @cached_property
+    def p_by_target(self) -> float | None:
+        return paired.p_by_target(self.pairs)
+
+    @cached_property
+    def p_by_training(self) -> float | None:
+        return paired.p_by_training(self.pairs)
+
+    def corrected(self, p: float | None) -> float | None:
+        return None if p is None else min(1.0, p * self.family)
+
+    @property
+    def p_bonferroni(self) -> float | None:
+        return self.corrected(self.test.p)
+
+    @property
+    def support(self) -> Support:
+        """Each step needs the one before, and the models share the 5%, so it holds for the verdict as a whole."""
+        if self.p_bonferroni is None:
+            return Support.UNTESTED
+        if self.p_bonferroni >= ALPHA:
+            return Support.NONE
+        if not (self._is_firm(self.test.p) and self._is_firm(self.p_by_training)):
+            return Support.FRAGILE
+        return Support.BEYOND if self._is_firm(self.p_by_target) else Support.THESE_TARGETS
+
+    def _is_firm(self, p: float | None) -> bool:
+        return p is not None and p * self.family * self.models < ALPHA
+
+    @property
+    def is_decided(self) -> bool:
+        return self.support in (Support.THESE_TARGETS, Support.BEYOND)
+
+    @property
+    def delta(self) -> float:
+        return self.test.delta or 0.0
+
+    @property
+    def ahead(self) -> str:
+        return self.strategy if self.delta > 0 else self.baseline
+
+    @property
+    def behind(self) -> str:
+        return self.baseline if self.delta > 0 else self.strategy
+
+    @property
+    def trainings(self) -> int | None:
+        return count_trainings(cell for pair in self.pairs for cell in (pair.reference, pair.rival))
+
+    @property
+    def identical_pairs(self) -> int:
+        """Pairs in which both strategies chose the same examples, and so share one training."""
+        return sum(bool(pair.rival.training) and pair.rival.training == pair.reference.training for pair in self.pairs)
+
+    @property
+    def obstacle(self) -> str:
+        """Why there is no test, if there is none."""
+        if self.test.p is not None:
+            return ""
+        if not self.pairs:
+            return "no scored pair"
+        if self.identical_pairs == len(self.pairs):
+            return "the same trainings"
+        if len(self.pairs) == 1:
+            return "only one pair"
+        return "identical scores" if abs(self.delta) < TIE else "a constant difference"
+
+
+def compare(results: Results) -> list[Comparison]:
+    planned = _planned(results)
+    family = len(planned) * sum(map(len, results.budgets.values()))
+    return [
+        Comparison(
+            panel,
+            budget,
+            baseline,
+            strategy,
+            paired.pair_up(results.arm(panel, budget, baseline), results.arm(panel, budget, strategy)),
+            family,
+            len(results.models),
+        )
+        for panel, budget in results.conditions()
+        for baseline, strategy in planned
+    ]
+
+
+def _planned(results: Results) -> list[tuple[str, str]]:
+    with_baseline = [(results.baseline, label) for label in results.strategies if label != results.baseline]
+    with_control = [
+        (single, control)
+        for single in results.labelled("all-from-best")
+        for control in results.labelled("size-matched")
+        if results.baseline not in (single, control)
+    ]
+    return with_baseline + with_control

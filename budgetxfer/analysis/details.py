@@ -1,0 +1,33 @@
+"""What a run knows beyond its results table."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import datetime
+
+from budgetxfer.analysis.results import Results
+from budgetxfer.records import Finding, Manifest, Plan, TrainingRecord
+from budgetxfer.study import TEXT_OVERLAP, Study
+from budgetxfer.tasks import Tally
+
+
+@dataclass(frozen=True)
+class Details:
+    run_id: str
+    manifest: Manifest
+    plan: Plan
+    findings: list[Finding]
+    trainings: Mapping[str, TrainingRecord]  # by key; a failed training has none
+    tallies: Mapping[tuple, Mapping[str, Tally]]  # by a scored cell's place
+    previous: Manifest | None  # None also when that run can no longer be read
+    reported: datetime
+
+    @property
+    def study(self) -> Study:
+        return self.manifest.study
+
+
+def reads_target(results: Results, details: Details | None) -> list[str]:
+    """The strategies that use the target's unlabelled text, which the paper's do not."""
+    study = details.study if details else None
+    by_overlap = [item.label for item in study.strategies if study.measure_of(item) == TEXT_OVERLAP] if study else []
+    return [*results.labelled("coverage"), *by_overlap]

@@ -1,0 +1,107 @@
+"""The paired t-test, and the two stricter forms of it that the verdict also asks for."""
+
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Sequence
+from math import sqrt
+from statistics import fmean
+from typing import NamedTuple
+
+from scipy.special import stdtr, stdtrit
+
+from budgetxfer.analysis.results import TIE, Result, group
+
+ALPHA = 0.05
+
+
+class Pair(NamedTuple):
+    """Two scored cells with the same target and seed."""
+
+    reference: Result
+    rival: Result
+    difference: float
+
+    @property
+    def target(self) -> str:
+        return self.rival.target
+
+
+class TTest(NamedTuple):
+    """What cannot be computed is None."""
+
+    n: int
+    delta: float | None = None
+    ci_low: float | None = None
+    ci_high: float | None = None
+    p: float | None = None
+    d: float | None = None
+
+
+def pair_up(references: Iterable[Result], rivals: Iterable[Result]) -> list[Pair]:
+    by_place = {(cell.target, cell.seed): cell for cell in references}
+    return [
+        Pair(reference, rival, rival.f1 - reference.f1)
+        for rival in rivals
+        if (reference := by_place.get((rival.target, rival.seed))) and rival.f1 is not None and reference.f1 is not None
+    ]
+
+
+def differences(pairs: Iterable[Pair]) -> list[float]:
+    return [pair.difference for pair in pairs]
+
+
+def t_test(values: Sequence[float]) -> TTest:
+    """Differences that never vary say nothing about the noise, so they get no test rather than a p of zero."""
+    n = len(values)
+    if not n:
+        return TTest(0)
+    delta = fmean(values)
+    error = _standard_error([[value] for value in values], delta)
+    if error is None:
+        return TTest(n, delta)
+    margin = float(stdtrit(n - 1, 1 - ALPHA / 2)) * error
+    return TTest(n, delta, delta - margin, delta + margin, _p(delta / error, n), delta / (error * sqrt(n)))
+
+
+def p_by_target(pairs: Iterable[Pair]) -> float | None:
+    return t_test([fmean(differences(same)) for same in group(pairs, "target").values()]).p
+
+
+def p_by_training(pairs: Sequence[Pair]) -> float | None:
+    """One training scored on several targets is lucky or unlucky on all of them, so its pairs count as one cluster.
+
+    This is the cluster-robust t-test, which equals the plain one when no training is shared.
+    """
+    if not pairs:
+        return None
+    clusters = _linked_by_training(pairs)
+    delta = fmean(differences(pairs))
+    error = _standard_error(clusters, delta)
+    return None if error is None else _p(delta / error, len(clusters))
+
+
+def _standard_error(clusters: Sequence[Sequence[float]], mean: float) -> float | None:
+    residuals = [sum(cluster) - mean * len(cluster) for cluster in clusters]
+    if len(clusters) < 2 or max(map(abs, residuals)) < TIE:
+        return None
+    return sqrt(sum(r * r for r in residuals) * len(clusters) / (len(clusters) - 1)) / sum(map(len, clusters))
+
+
+def _p(t: float, independent: int) -> float:
+    return 2 * float(stdtr(independent - 1, -abs(t)))
+
+
+def _linked_by_training(pairs: Sequence[Pair]) -> list[list[float]]:
+    parent: dict[Hashable, Hashable] = {}
+
+    def root(node: Hashable) -> Hashable:
+        while parent.setdefault(node, node) != node:
+            node = parent[node]
+        return node
+
+    for number, pair in enumerate(pairs):
+        for training in filter(None, (pair.reference.training, pair.rival.training)):
+            parent[root(number)] = root(training)
+    clusters = defaultdict(list)
+    for number, pair in enumerate(pairs):
+        clusters[root(number)].append(pair.difference)
+    return list(clusters.values())

@@ -1,0 +1,1 @@
+"""The report's tables, one file a topic. `analysis/report.py` places each in a section."""

@@ -1,0 +1,93 @@
+"""The paired comparisons: the paper's Table 4, corrected."""
+
+from collections.abc import Sequence
+
+from budgetxfer.analysis.comparisons import Comparison
+from budgetxfer.analysis.results import Results
+from budgetxfer.analysis.table import Entry, Table, Values
+from budgetxfer.analysis.wording import count, interval, number, p_value, signed, stars
+from budgetxfer.safe_csv import write_csv
+
+COLUMNS = (
+    *("model", "task", "budget", "baseline", "strategy"),
+    *("n", "delta", "ci_low", "ci_high", "p", "p_bonferroni", "d", "p_by_target"),
+)
+
+
+def comparisons_csv(comparisons: Sequence[Comparison]) -> bytes:
+    """Every comparison in one file with fixed columns, even if there are none."""
+    return write_csv(COLUMNS, ([values[name] for name in COLUMNS] for values in map(_values, comparisons)))
+
+
+def comparison_tables(results: Results, comparisons: Sequence[Comparison]) -> list[Table]:
+    columns = {
+        "Budget": "budget",
+        "Strategy": lambda row: Entry(
+            row["strategy"],
+            "" if row["baseline"] == results.baseline else f"against {row['baseline']}",
+            strategy=row["strategy"],
+        ),
+        "Pairs": "n",
+        "Trainings": "trainings",
+        "Δ F1": lambda row: signed(row["delta"]),
+        "95% interval": lambda row: interval(row["ci_low"], row["ci_high"]),
+        "d": lambda row: signed(row["d"], 2),
+        "p": lambda row: p_value(row["p"]),
+        "Corrected p": lambda row: p_value(row["p_bonferroni"]) + stars(row["p_bonferroni"]),
+        "By target": lambda row: p_value(row["p_by_target"]),
+        "Corrected by target": lambda row: p_value(row["p_by_target_bonferroni"]),
+        "Reading": "reading",
+    }
+    if not any(comparison.trainings for comparison in comparisons):
+        del columns["Trainings"]
+    return [
+        Table.of(
+            f"comparisons-{panel.slug}",
+            f"Paired t-tests against {results.baseline} on {panel.title}",
+            _note(its),
+            [_values(comparison) for comparison in its],
+            columns,  # type: ignore[arg-type]
+            grouped_by=1,
+        )
+        for panel in results.panels
+        if (its := [comparison for comparison in comparisons if comparison.panel == panel])
+    ]
+
+
+def _note(comparisons: Sequence[Comparison]) -> str:
+    sentences = [
+        "A positive Δ favours the strategy named in the row.",
+        f"Corrected is Bonferroni over this model's {count(comparisons[0].family, 'planned comparison')}.",
+    ]
+    if any(stars(comparison.p_bonferroni) for comparison in comparisons):
+        sentences.append("Stars follow the corrected p: * below 0.05, ** below 0.01, *** below 0.001.")
+    if identical := sum(comparison.identical_pairs for comparison in comparisons):
+        sentences.append(f"In {count(identical, 'pair')} both strategies chose the same examples, so Δ there is zero.")
+    if any(comparison.p_by_target is None for comparison in comparisons):
+        sentences.append(f"A {number(None)} cannot be computed: a test needs two or more differences that vary.")
+    return " ".join(sentences)
+
+
+def _values(comparison: Comparison) -> Values:
+    return {
+        "model": comparison.panel.model,
+        "task": comparison.panel.task,
+        "budget": comparison.budget,
+        "baseline": comparison.baseline,
+        "strategy": comparison.strategy,
+        **comparison.test._asdict(),
+        "p_bonferroni": comparison.p_bonferroni,
+        "p_by_target": comparison.p_by_target,
+        "p_by_target_bonferroni": comparison.corrected(comparison.p_by_target),
+        "p_by_training": comparison.p_by_training,
+        "family": comparison.family,
+        "trainings": comparison.trainings,
+        "identical_pairs": comparison.identical_pairs if comparison.trainings else None,
+        "reading": _reading(comparison),
+    }
+
+
+def _reading(comparison: Comparison) -> str:
+    if comparison.is_decided:
+        return f"{'better' if comparison.delta > 0 else 'worse'} {comparison.support.value}"
+    return f"no test: {comparison.obstacle}" if comparison.obstacle else comparison.support.value
