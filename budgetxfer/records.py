@@ -134,6 +134,13 @@ class Plan(Record):
     similarities: list[Similarity]
     left_out: list[LeftOut]
 
+    def trainings(self) -> dict[str, list[Cell]]:
+        """The cells that share each training."""
+        shared: dict[str, list[Cell]] = {}
+        for cell in self.cells:
+            shared.setdefault(cell.training, []).append(cell)
+        return shared
+
 
 class Epoch(Record):
     epoch: int

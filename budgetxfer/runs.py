@@ -6,9 +6,10 @@ from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
 from typing import Literal
+from urllib.parse import unquote
 
 from budgetxfer import keys, layout
-from budgetxfer.errors import InputError
+from budgetxfer.errors import InputError, unknown
 from budgetxfer.records import Finding, Manifest, Plan, Record, Sample, StoredCorpus, TrainingRecord
 from budgetxfer.store import Missing, Store
 from budgetxfer.study import PARALLEL, Study
@@ -59,9 +60,15 @@ class Run:
     def dataset_key(self, what: Literal["corpora", "findings"], dataset: str) -> str:
         return self.key(f"{what}/{layout.segment(dataset)}.json")
 
+    def parallel_corpora(self) -> list[StoredCorpus]:
+        """The parallel text of the languages that some task has, each language's splits in their aligned order."""
+        needed = {file.language for task in self.study.tasks for file in self.manifest.datasets[task].files}
+        corpora = (corpus for corpus in self.corpora(PARALLEL) if corpus.language in needed)
+        return sorted(corpora, key=lambda corpus: (corpus.language, corpus.split))
+
     def similarity_key(self, model: str) -> str:
         """Names this model's cosine gaps, which are stored as target -> source -> gap."""
-        corpora = {f"{corpus.language}/{corpus.split}": corpus.fingerprint for corpus in self.corpora(PARALLEL)}
+        corpora = {f"{corpus.language}/{corpus.split}": corpus.fingerprint for corpus in self.parallel_corpora()}
         frozen = self.manifest.models[model]
         return keys.key("similarity", model=frozen.fingerprint, corpora=corpora, limit=self.study.parallel_limit)
 
@@ -69,6 +76,9 @@ class Run:
         """Why each training that raised an error did so. One that was killed leaves no entry."""
         entries = (self.store.load(key) for key in self.store.keys(self.key("failures/")))
         return {entry["training"]: entry["error"] for entry in entries}
+
+    def record_failure(self, training: str, error: str) -> None:
+        self.store.save(self.key(f"failures/{training}.json"), {"training": training, "error": error}, replace=True)
 
     def report_key(self, name: str = "") -> str:
         return self.key(f"report/{name}")
@@ -85,6 +95,25 @@ def pointed_run(store: Store, study: str, pointer: Pointer) -> Run | None:
         return Run(store, store.load(layout.pointer(study, pointer))["run"])
     except Missing:
         return None
+
+
+def find_run(store: Store, run_id: str | None = None, study: str | None = None) -> Run:
+    """The run with this id or else the newest `latest`, of this study or of any."""
+    if run_id:
+        run = Run(store, run_id)
+        if not store.keys(run.key("manifest.json")):
+            raise InputError(f"{store.location('')} has no run {run_id}.")
+        return run
+    studies = [unquote(folder) for folder in store.folders("studies/")]
+    if study and studies and study not in studies:
+        raise InputError(f"{store.location('')} has no run of this {unknown('study', study, studies)}")
+    runs = [run for name in ([study] if study else studies) if (run := pointed_run(store, name, "latest"))]
+    if not runs:
+        raise InputError(
+            f"{store.location('')} has no complete run{f' of {study}' if study else ''}. Run a study, check "
+            "BUDGETXFER_STORE, or name a partial or narrowed run by its id."
+        )
+    return max(runs, key=lambda run: run.id)
 
 
 def save_examples(store: Store, examples: list[Example]) -> str:

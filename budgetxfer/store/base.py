@@ -14,6 +14,8 @@ from budgetxfer.errors import InputError, WorkFailed
 
 log = logging.getLogger(__name__)
 
+_INCOMPRESSIBLE_BYTES = 64 * 2**20  # only weights get this large, and compressing them gains nothing
+
 
 class Missing(WorkFailed):
     """The store has nothing at this key."""
@@ -55,7 +57,8 @@ class Store(ABC):
 
     def save_bytes(self, key: str, data: bytes, *, replace: bool = False) -> None:
         """A key that ends in `.gz` is compressed, which also gives it a checksum."""
-        self.write(key, gzip.compress(data, 1, mtime=0) if key.endswith(".gz") else data, replace=replace)
+        level = int(len(data) < _INCOMPRESSIBLE_BYTES)
+        self.write(key, gzip.compress(data, level, mtime=0) if key.endswith(".gz") else data, replace=replace)
 
     def load_bytes(self, key: str) -> bytes:
         data = self.read(key)

@@ -1,0 +1,3 @@
+from budgetxfer.cli import main
+
+main()

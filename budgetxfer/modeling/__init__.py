@@ -1,0 +1,1 @@
+"""Encoding, embedding, fine-tuning and prediction. The only package that imports torch."""

@@ -1,0 +1,142 @@
+"""Fine-tunes a model with early stopping. The same loop runs on a CPU and on a GPU."""
+
+from __future__ import annotations
+
+import logging
+import math
+from collections.abc import Callable, Iterator, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+import torch
+from transformers import PreTrainedModel
+
+from budgetxfer.errors import WorkFailed
+from budgetxfer.modeling.dropout import use_cheap_dropout
+from budgetxfer.modeling.encoding import Piece, encode
+from budgetxfer.modeling.network import Packed, build_network, can_pack, longest_sequence
+from budgetxfer.modeling.optimizing import Stepper
+from budgetxfer.modeling.packing import pack
+from budgetxfer.modeling.prediction import Predictor
+from budgetxfer.modeling.vocabulary import TrimmedVocabulary
+from budgetxfer.tasks import METRICS, Example, Kind, units
+
+if TYPE_CHECKING:
+    from budgetxfer.study import Training
+
+log = logging.getLogger(__name__)
+
+COMPILED_ROW_MULTIPLE = 256
+
+
+class EpochResult(NamedTuple):
+    epoch: int
+    loss: float
+    validation_f1: float | None
+
+
+class FineTuned(NamedTuple):
+    predictor: Predictor
+    history: list[EpochResult]
+    best_epoch: int
+
+
+def shuffled_batches(count: int, batch_size: int, seed: int, epoch: int) -> Iterator[list[int]]:
+    order = np.random.default_rng([seed, epoch]).permutation(count).tolist()
+    return (order[start : start + batch_size] for start in range(0, count, batch_size))
+
+
+def fine_tune(
+    model: PreTrainedModel,
+    tokenizer: Any,
+    kind: Kind,
+    training: Sequence[Example],
+    validation: Sequence[Example],
+    settings: Training,
+    seed: int,
+    device: torch.device,
+    *,
+    compiled: bool = False,
+    show_progress: Callable[[int, int], None] = lambda done, total: None,
+) -> FineTuned:
+    """Leaves `model` on `device` with the weights of its best epoch, or of its last if nothing is held out."""
+    max_length = min(settings.max_length, longest_sequence(model, tokenizer.model_max_length))
+    held_texts = [example.text for example in validation]
+    pieces = encode(tokenizer, kind, [example.text for example in training], max_length)
+    held_pieces = encode(tokenizer, kind, held_texts, max_length, windows=True)
+    if not pieces:
+        raise WorkFailed("The model's tokenizer finds nothing to read in the training text.")
+    labels = [_label_ids(piece, units(kind, training[piece.sentence].label), model.config.label2id) for piece in pieces]
+
+    vocabulary = TrimmedVocabulary(model, [*pieces, *held_pieces])
+    pieces, held_pieces = vocabulary.renumber(pieces), vocabulary.renumber(held_pieces)
+    torch.manual_seed(seed)
+    compiled = compiled and can_pack(model)
+    if device.type == "cpu" and not compiled:
+        use_cheap_dropout(model, seed)
+    network = build_network(model.to(device), kind)
+    predictor = Predictor(model, network, tokenizer, kind, max_length, settings.precision)
+    if compiled:
+        network = torch.compile(Packed(model, kind, masked=True), mode="reduce-overhead", dynamic=False)
+    total_steps = math.ceil(len(pieces) / settings.batch_size) * settings.max_epochs
+    stepper = Stepper(network, settings, total_steps)
+
+    def train_epoch(epoch: int) -> float:
+        network.train()
+        losses = []
+        for rows in shuffled_batches(len(pieces), settings.batch_size, seed, epoch):
+            wanted = [label for row in rows for label in labels[row]]
+            batch = pack([pieces[row] for row in rows], device, wanted, COMPILED_ROW_MULTIPLE if compiled else 1)
+            losses.append(stepper.step(batch))
+            show_progress(stepper.steps, total_steps)
+        loss = torch.stack(losses).mean().item()
+        if not math.isfinite(loss):
+            raise WorkFailed(f"The loss was not a number in epoch {epoch}. Lower the study's learning_rate.")
+        return loss
+
+    def validate() -> float | None:
+        predicted = predictor.predict_pieces(held_texts, held_pieces)
+        return METRICS[kind].score([example.label for example in validation], predicted) if validation else None
+
+    history: list[EpochResult] = []
+    best = _Best(stepper)
+    for epoch in range(1, settings.max_epochs + 1):
+        result = EpochResult(epoch, train_epoch(epoch), validate())
+        history.append(result)
+        score = "" if result.validation_f1 is None else f", validation F1 {result.validation_f1:.3f}"
+        log.info("  epoch %d of %d: loss %.4f%s", epoch, settings.max_epochs, result.loss, score)
+        best.consider(result)
+        if epoch - best.epoch >= settings.patience:
+            break
+    best.restore()
+    stepper.optimizer.state.clear()  # frees twice the model's size before the full table comes back
+    vocabulary.restore(best.decay)
+    return FineTuned(predictor, history, best.epoch)
+
+
+def _label_ids(piece: Piece, labels: Sequence[str], ids: dict[str, int]) -> list[int]:
+    return [ids[labels[unit]] for unit in piece.units]
+
+
+class _Best:
+    """The best epoch so far, with its weights held in memory."""
+
+    def __init__(self, stepper: Stepper) -> None:
+        self.stepper = stepper
+        self.epoch, self.score, self.decay = 0, -math.inf, 1.0
+        self.weights: list[torch.Tensor] = []
+
+    def consider(self, result: EpochResult) -> None:
+        if result.validation_f1 is not None and result.validation_f1 <= self.score:
+            return
+        self.epoch, self.decay = result.epoch, self.stepper.decay
+        self.weights = []
+        if result.validation_f1 is not None and self.stepper.steps < self.stepper.total_steps:
+            self.score = result.validation_f1
+            self.weights = [weight.detach().clone() for weight in self.stepper.weights]
+
+    @torch.no_grad()
+    def restore(self) -> None:
+        for weight, kept in zip(self.stepper.weights, self.weights, strict=False):
+            weight.copy_(kept)
+        self.weights = []

@@ -1,0 +1,95 @@
+"""Runs a `transformers` model on a packed batch, through the model's own modules and weights."""
+
+import logging
+
+import torch
+from torch import Tensor, nn
+from torch.nn.utils.rnn import pad_sequence
+from transformers import PreTrainedModel
+
+from budgetxfer.modeling.attention import Attend, all_at_once, one_by_one
+from budgetxfer.modeling.packing import Batch
+from budgetxfer.tasks import Kind
+
+log = logging.getLogger(__name__)
+
+_ROBERTA_TYPES = {"roberta", "xlm-roberta", "camembert"}
+_PACKABLE_TYPES = {"bert", "electra", *_ROBERTA_TYPES}
+
+
+def can_pack(model: PreTrainedModel) -> bool:
+    config = model.config
+    absolute = getattr(config, "position_embedding_type", None) in (None, "absolute")
+    return config.model_type in _PACKABLE_TYPES and absolute and not config.is_decoder
+
+
+def longest_sequence(model: PreTrainedModel, tokenizer_limit: int) -> int:
+    positions = getattr(model.config, "max_position_embeddings", tokenizer_limit)
+    return min(tokenizer_limit, positions - _first_position(model))
+
+
+def _first_position(model: PreTrainedModel) -> int:
+    return model.config.pad_token_id + 1 if model.config.model_type in _ROBERTA_TYPES else 0
+
+
+def build_network(model: PreTrainedModel, kind: Kind | None) -> nn.Module:
+    """Maps a batch to one row for each read: its logits or, with no `kind`, its last hidden state."""
+    if can_pack(model):
+        return Packed(model, kind, masked=model.device.type != "cpu")
+    log.info("%s models cannot be packed, so this one runs padded, which is slower", model.config.model_type)
+    return Padded(model, kind)
+
+
+class Packed(nn.Module):
+    def __init__(self, model: PreTrainedModel, kind: Kind | None, *, masked: bool) -> None:
+        super().__init__()
+        self.model, self.kind = model, kind
+        self.attention = all_at_once if masked else one_by_one
+
+    def forward(self, batch: Batch) -> Tensor:
+        base = self.model.base_model
+        positions = batch.positions + _first_position(self.model)
+        hidden = base.embeddings(input_ids=batch.ids[None], position_ids=positions[None])[0]
+        if hasattr(base, "embeddings_project"):
+            hidden = base.embeddings_project(hidden)
+
+        *layers, last = base.encoder.layer
+        attend = self.attention(batch, reads_only=False)
+        for layer in layers:
+            hidden = self._layer(layer, hidden, hidden, attend)
+        # Nothing looks at the last layer's other outputs, so only the reads are computed.
+        hidden = self._layer(last, hidden.index_select(0, batch.reads), hidden, self.attention(batch, reads_only=True))
+        return self._head(hidden) if self.kind else hidden
+
+    @staticmethod
+    def _layer(layer: nn.Module, queries: Tensor, context: Tensor, attend: Attend) -> Tensor:
+        own = layer.attention.self
+        heads = (own.num_attention_heads, own.attention_head_size)
+        projected = own.query(queries), own.key(context), own.value(context)
+        query, key, value = (tensor.unflatten(1, heads) for tensor in projected)
+        attended = attend(query, key, value, own.dropout).flatten(1)
+        return layer.feed_forward_chunk(layer.attention.output(attended, queries))
+
+    def _head(self, hidden: Tensor) -> Tensor:
+        if self.kind == "classification":
+            sequences = hidden[:, None]  # sentence heads take the first token of each sequence
+            if self.model.config.model_type != "bert":
+                return self.model.classifier(sequences)
+            hidden = self.model.base_model.pooler(sequences)
+        return self.model.classifier(self.model.dropout(hidden))
+
+
+class Padded(nn.Module):
+    def __init__(self, model: PreTrainedModel, kind: Kind | None) -> None:
+        super().__init__()
+        self.model, self.kind = model, kind
+
+    def forward(self, batch: Batch) -> Tensor:
+        def padded(row: Tensor, filler: int) -> Tensor:
+            return pad_sequence(list(row.split(batch.lengths)), batch_first=True, padding_value=filler)
+
+        mask = padded(torch.ones_like(batch.ids), 0)
+        output = self.model(input_ids=padded(batch.ids, self.model.config.pad_token_id or 0), attention_mask=mask)[0]
+        if self.kind == "classification":
+            return output
+        return output[batch.sequences[batch.reads], batch.positions[batch.reads]]

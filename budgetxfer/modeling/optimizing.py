@@ -1,0 +1,49 @@
+"""One optimiser step of the paper's recipe, with the `transformers` defaults for what the paper leaves open."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import cross_entropy
+
+from budgetxfer.modeling.devices import autocast
+from budgetxfer.modeling.packing import Batch
+
+if TYPE_CHECKING:
+    from budgetxfer.study import Training
+
+MAX_GRADIENT_NORM = 1.0
+
+
+class Stepper:
+    """AdamW with linear decay to zero and clipped gradients. A step never waits for the device."""
+
+    def __init__(self, network: nn.Module, settings: Training, total_steps: int) -> None:
+        self.network, self.settings, self.total_steps = network, settings, total_steps
+        self.weights = list(network.parameters())
+        self.device = self.weights[0].device
+        matrices = [weight for weight in self.weights if weight.ndim > 1]
+        biases_and_norms = [weight for weight in self.weights if weight.ndim <= 1]
+        groups = [{"params": matrices}, {"params": biases_and_norms, "weight_decay": 0.0}]
+        self.optimizer = torch.optim.AdamW(groups, weight_decay=settings.weight_decay, fused=True)
+        self.scaler = torch.amp.GradScaler(self.device.type, enabled=settings.precision == "fp16")
+        self.steps = 0
+        self.decay = 1.0  # what weight decay alone has multiplied a weight by
+
+    def step(self, batch: Batch) -> Tensor:
+        rate = self.settings.learning_rate * (1 - self.steps / self.total_steps)
+        for group in self.optimizer.param_groups:
+            group["lr"] = rate
+        with autocast(self.device, self.settings.precision):
+            loss = cross_entropy(self.network(batch).float(), batch.labels)
+        self.scaler.scale(loss).backward()
+        self.scaler.unscale_(self.optimizer)
+        nn.utils.clip_grad_norm_(self.weights, MAX_GRADIENT_NORM)
+        self.scaler.step(self.optimizer)
+        self.scaler.update()
+        self.optimizer.zero_grad()
+        self.steps += 1
+        self.decay *= 1 - rate * self.settings.weight_decay
+        return loss.detach()

@@ -1,0 +1,43 @@
+"""A model with its tokenizer and labels, and its predictions."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+from torch import nn
+from transformers import PreTrainedModel
+
+from budgetxfer.modeling.devices import autocast
+from budgetxfer.modeling.encoding import Piece, encode
+from budgetxfer.modeling.packing import inference_batches, pack
+from budgetxfer.tasks import Kind, units
+
+
+@dataclass(frozen=True)
+class Predictor:
+    model: PreTrainedModel
+    network: nn.Module
+    tokenizer: Any
+    kind: Kind
+    max_length: int
+    precision: str
+
+    def predict(self, texts: Sequence[str]) -> list[str]:
+        """One label a text, in the shape of `Example.label`."""
+        return self.predict_pieces(texts, encode(self.tokenizer, self.kind, texts, self.max_length, windows=True))
+
+    @torch.inference_mode()
+    def predict_pieces(self, texts: Sequence[str], pieces: Sequence[Piece]) -> list[str]:
+        self.network.eval()
+        device, names = self.model.device, self.model.config.id2label
+        batches = list(inference_batches(pieces))
+        with autocast(device, self.precision):
+            choices = [self.network(pack(batch, device)).argmax(-1) for batch in batches]
+        # A word that has no subwords, such as a lone zero-width space, is outside any entity.
+        labels = [["O"] * len(units(self.kind, text)) for text in texts]
+        for batch, chosen in zip(batches, choices, strict=True):
+            places = ((piece.sentence, unit) for piece in batch for unit in piece.units)
+            for (sentence, unit), choice in zip(places, chosen.tolist(), strict=True):
+                labels[sentence][unit] = names[choice]
+        return [" ".join(sentence) for sentence in labels]

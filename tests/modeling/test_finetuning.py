@@ -1,0 +1,95 @@
+import numpy as np
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+
+from budgetxfer.errors import InputError, WorkFailed
+from budgetxfer.modeling.devices import choose_device
+from budgetxfer.modeling.dropout import CheapDropout
+from budgetxfer.modeling.encoding import encode
+from budgetxfer.modeling.finetuning import fine_tune
+from budgetxfer.modeling.loading import load_model, load_tokenizer
+from budgetxfer.study import Training
+from budgetxfer.tasks import METRICS, Example, label_counts
+from tests.tiny import ner_examples, tiny_model
+
+EXAMPLES = [Example(" ".join(words), " ".join(tags)) for words, tags in ner_examples(100, 0)]
+TRAINING, HELD, TEST = EXAMPLES[:60], EXAMPLES[60:70], EXAMPLES[70:]
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    return tiny_model(tmp_path_factory.mktemp("model"))
+
+
+def trained(folder, seed=1, **recipe):
+    torch.manual_seed(seed)
+    model = load_model(folder, None, "ner", list(label_counts("ner", TRAINING)))
+    settings = Training(**{"learning_rate": 1e-2, "max_epochs": 6, "batch_size": 8, **recipe})
+    return fine_tune(model, load_tokenizer(folder), "ner", TRAINING, HELD, settings, seed, torch.device("cpu"))
+
+
+def score(result):
+    return METRICS["ner"].score([tags for _, tags in TEST], result.predictor.predict([text for text, _ in TEST]))
+
+
+@pytest.mark.parametrize("precision", ["fp32", "bf16", "fp16"])
+def test_it_learns(folder, precision):
+    assert score(trained(folder, precision=precision)) > 0.9
+
+
+def test_a_seed_gives_one_model_whatever_was_trained_before(folder):
+    first, other, again = (trained(folder, seed, max_epochs=2) for seed in (1, 2, 1))
+    assert first.history == again.history != other.history
+    torch.testing.assert_close(first.predictor.model.state_dict(), again.predictor.model.state_dict(), rtol=0, atol=0)
+
+
+def test_prediction_reaches_the_end_of_a_long_sentence(folder):
+    predictor = trained(folder, max_length=24).predictor
+    long = Example(*(" ".join(parts) for parts in zip(*TEST, strict=True)))
+    assert METRICS["ner"].score([long.label], predictor.predict([long.text])) > 0.9
+
+
+def test_a_word_with_no_subwords_shifts_no_label(folder):
+    predictor = trained(folder).predictor
+    assert predictor.predict(["ba \u200b Ada ko Lagos", "\u200b"]) == ["O O B-PER O B-LOC", "O"]
+
+
+@given(st.lists(st.text("abk.!", min_size=1, max_size=30), min_size=1, max_size=40), st.integers(8, 40))
+def test_windows_read_each_word_once_at_its_first_subword(folder, words, max_length):
+    tokenizer = load_tokenizer(folder)
+    pieces = encode(tokenizer, "ner", [" ".join(words)], max_length, windows=True)
+    assert [unit for piece in pieces for unit in piece.units] == list(range(len(words)))
+    firsts = [tokenizer(word, add_special_tokens=False)["input_ids"][0] for word in words]
+    assert [piece.ids[read] for piece in pieces for read in piece.reads] == firsts
+    assert all(len(piece.ids) <= max_length for piece in pieces)
+
+
+def test_a_diverged_training_fails(folder):
+    with pytest.raises(WorkFailed, match="learning_rate"):
+        trained(folder, learning_rate=1e30)
+
+
+def test_cheap_dropout_drops_the_right_share_and_keeps_the_mean():
+    dropout, ones = CheapDropout(0.1, np.random.SFC64(0)), torch.ones(1001, 999)
+    first = dropout(ones)
+    assert (first == 0).float().mean().item() == pytest.approx(0.1, abs=0.002)
+    assert first.mean().item() == pytest.approx(1, abs=0.002)
+    assert not torch.equal(first, dropout(ones))
+    assert torch.equal(dropout.eval()(ones), ones)
+
+
+def test_a_missing_gpu_is_an_error_when_one_was_asked_for(monkeypatch):
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
+    assert choose_device("auto").type == "cpu"
+    with pytest.raises(InputError, match="sees none"):
+        choose_device("cuda")
+
+
+def test_a_card_without_bf16_is_pointed_to_fp16(monkeypatch):
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    monkeypatch.setattr(torch.cuda, "is_bf16_supported", lambda including_emulation=True: including_emulation)
+    monkeypatch.setattr(torch.cuda, "get_device_name", lambda device: "Tesla T4")
+    with pytest.raises(InputError, match=r"Tesla T4.*fp16"):
+        choose_device("auto", "bf16")

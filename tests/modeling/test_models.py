@@ -1,0 +1,107 @@
+import csv
+import json
+import unicodedata
+
+import numpy as np
+import pytest
+import torch
+from safetensors.torch import load_file
+from transformers import AutoModel, AutoTokenizer
+
+from budgetxfer import cosine_gap
+from budgetxfer.errors import InputError
+from budgetxfer.modeling.hub import freeze_model, model_folder
+from budgetxfer.modeling.loading import load_model
+from budgetxfer.study import Model
+from tests.tiny import tiny_model
+
+MINILM = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+TEXTS = {
+    "aaa": ["Ada ko Lagos", "ba ba nu", "Zuri", "ki " * 200],
+    "bbb": ["Ada mi Lagos !", "ba nu", "Zuri te", "ki"],
+    "ccc": ["so", "Kano mu da", "bo bi", "Accra"],
+}
+
+
+@pytest.mark.parametrize("model_type", ["xlm-roberta", "electra", "distilbert"])
+def test_cosine_gap_follows_its_definition(tmp_path, model_type):
+    folder = tiny_model(tmp_path, model_type)
+    model, tokenizer = AutoModel.from_pretrained(folder, num_hidden_layers=1), AutoTokenizer.from_pretrained(folder)
+
+    @torch.no_grad()
+    def embed(text):
+        mean = model(**tokenizer(text, truncation=True, return_tensors="pt"))[0][0].mean(0).double()
+        return (mean / mean.norm()).numpy()
+
+    gaps = cosine_gap(folder, TEXTS, layers=1)
+    for source, target in [("aaa", "bbb"), ("ccc", "aaa")]:
+        cosines = np.array([[embed(a) @ embed(b) for b in TEXTS[target]] for a in TEXTS[source]])
+        aligned = np.eye(4, dtype=bool)
+        assert gaps.loc[source, target] == pytest.approx(cosines[aligned].mean() - cosines[~aligned].mean(), rel=1e-4)
+
+
+def test_cosine_gap_refuses_unaligned_text():
+    with pytest.raises(InputError, match="same two or more"):
+        cosine_gap("unused", {"aaa": ["a", "b"], "bbb": ["a"]})
+
+
+@pytest.mark.corpora
+@pytest.mark.parametrize("model", [MINILM, "FacebookAI/xlm-roberta-base"])
+def test_cosine_gaps_agree_with_a_separate_implementation(real_data, reference, model):
+    with (reference / "cosine-gap.csv").open() as file:
+        rows = [row for row in csv.DictReader(file) if row["model"] == model]
+    texts = {}
+    for language in {row[side] for row in rows for side in "ab"}:
+        path = real_data / "sib200" / f"{language.replace('swa', 'swh')}_Latn" / "dev.tsv"
+        with path.open(encoding="utf-8") as file:
+            found = sorted(csv.DictReader(file, delimiter="\t"), key=lambda row: row["index_id"])
+        texts[language] = [unicodedata.normalize("NFC", row["text"]) for row in found]
+    gaps = cosine_gap(model, texts)
+    assert len(rows) == 6
+    assert [gaps.loc[row["a"], row["b"]] for row in rows] == pytest.approx(
+        [float(row["cosine_gap"]) for row in rows], rel=1e-3
+    )
+
+
+def test_a_hub_model_is_pinned_to_its_commit():
+    frozen = freeze_model(Model(id=MINILM, layers=2))
+    assert len(frozen.commit) == 40
+    assert frozen.fingerprint != freeze_model(Model(id=MINILM, layers=3)).fingerprint
+    assert len(load_model(model_folder(frozen), 2).encoder.layer) == 2
+
+
+def test_bin_weights_load_and_optimiser_state_is_ignored(tmp_path):
+    folder = tiny_model(tmp_path)
+    weights = load_file(folder / "model.safetensors")
+    torch.save(weights, folder / "pytorch_model.bin")
+    (folder / "model.safetensors").unlink()
+    frozen = freeze_model(Model(id=str(folder)))
+    (folder / "optimizer.pt").write_bytes(b"anything")
+    torch.testing.assert_close(load_model(model_folder(frozen)).state_dict(), weights)
+
+
+def test_a_folder_that_changes_during_a_run_is_refused(tmp_path):
+    frozen = freeze_model(Model(id=str(tiny_model(tmp_path))))
+    tiny_model(tmp_path, initializer_range=0.5)
+    with pytest.raises(InputError, match="has changed"):
+        model_folder(frozen)
+
+
+def test_unusable_models_are_refused(tmp_path):
+    with pytest.raises(InputError, match="no model folder"):
+        freeze_model(Model(id=str(tmp_path / "absent")))
+    with pytest.raises(InputError, match="is not a model"):
+        freeze_model(Model(id=str(tmp_path)))
+    with pytest.raises(InputError, match="has 2 layers"):
+        freeze_model(Model(id=str(tiny_model(tmp_path)), layers=3))
+    for path in tmp_path.glob("tokenizer*"):
+        path.unlink()
+    with pytest.raises(InputError, match="fast tokenizer"):
+        freeze_model(Model(id=str(tmp_path)))
+
+
+def test_weights_that_do_not_fit_are_never_replaced_by_random_ones(tmp_path):
+    config = tiny_model(tmp_path) / "config.json"
+    config.write_text(json.dumps(json.loads(config.read_text()) | {"num_hidden_layers": 3}))
+    with pytest.raises(InputError, match="do not fit"):
+        load_model(tmp_path, None, "ner", ["O", "B-PER"])

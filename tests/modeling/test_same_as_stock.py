@@ -1,0 +1,142 @@
+"""With dropout off, the fast path must train the very model that plain `transformers` code would."""
+
+import pytest
+import torch
+from transformers import get_linear_schedule_with_warmup
+
+from budgetxfer.modeling.encoding import encode
+from budgetxfer.modeling.finetuning import fine_tune, shuffled_batches
+from budgetxfer.modeling.loading import load_model, load_tokenizer
+from budgetxfer.modeling.network import Packed, Padded
+from budgetxfer.modeling.optimizing import Stepper
+from budgetxfer.modeling.packing import pack
+from budgetxfer.study import Training
+from budgetxfer.tasks import Example, label_counts
+from tests.tiny import ner_examples, sentiment_examples, tiny_model
+
+CPU = torch.device("cpu")
+NO_DROPOUT = {"hidden_dropout_prob": 0.0, "attention_probs_dropout_prob": 0.0}
+NO_DISTILBERT_DROPOUT = {"dropout": 0.0, "attention_dropout": 0.0, "seq_classif_dropout": 0.0, "hidden_dim": 64}
+# Strong decay makes the untrained rows' decay visible, and the short maximum length truncates some sentences.
+RECIPE = Training(learning_rate=2e-3, weight_decay=0.5, batch_size=5, max_length=16, max_epochs=3)
+
+
+def examples_of(kind, count=23, seed=0):
+    if kind == "ner":
+        return [Example(" ".join(words), " ".join(tags)) for words, tags in ner_examples(count, seed)]
+    return [Example(*pair) for pair in sentiment_examples(count, seed)]
+
+
+def fresh(folder, kind):
+    torch.manual_seed(1)
+    return load_model(folder, None, kind, list(label_counts(kind, examples_of(kind))))
+
+
+def stock_inputs(tokenizer, kind, examples, ids):
+    options = {"truncation": True, "max_length": RECIPE.max_length, "padding": True, "return_tensors": "pt"}
+    if kind == "classification":
+        inputs = tokenizer([example.text for example in examples], **options)
+        return {**inputs, "labels": torch.tensor([ids[example.label] for example in examples])}
+    inputs = tokenizer([example.text.split() for example in examples], is_split_into_words=True, **options)
+    labels = []
+    for row, example in enumerate(examples):
+        words, tags = inputs.word_ids(row), example.label.split()
+        firsts = [word is not None and word != before for word, before in zip(words, [None, *words], strict=False)]
+        labels.append([ids[tags[word]] if first else -100 for word, first in zip(words, firsts, strict=True)])
+    return {**inputs, "labels": torch.tensor(labels)}
+
+
+def stock_training(model, tokenizer, kind, examples, epochs):
+    exempt = {name for name, _ in model.named_parameters() if "bias" in name or "norm" in name.lower()}
+    groups = [
+        {"params": [weight for name, weight in model.named_parameters() if name not in exempt]},
+        {"params": [weight for name, weight in model.named_parameters() if name in exempt], "weight_decay": 0.0},
+    ]
+    optimizer = torch.optim.AdamW(groups, lr=RECIPE.learning_rate, weight_decay=RECIPE.weight_decay)
+    schedule = get_linear_schedule_with_warmup(optimizer, 0, 5 * RECIPE.max_epochs)
+    model.train()
+    losses = []
+    for epoch in range(1, epochs + 1):
+        for rows in shuffled_batches(len(examples), RECIPE.batch_size, 7, epoch):
+            loss = model(**stock_inputs(tokenizer, kind, [examples[row] for row in rows], model.config.label2id)).loss
+            loss.backward()
+            torch.nn.utils.clip_grad_norm_(model.parameters(), 1.0)
+            optimizer.step()
+            schedule.step()
+            optimizer.zero_grad()
+            losses.append(loss.item())
+    return losses
+
+
+def assert_same_weights(ours, stock):
+    # A key's bias has no effect on attention, so its gradient is rounding noise, which Adam then scales up.
+    weights = [
+        {name: weight for name, weight in model.state_dict().items() if not name.endswith(("key.bias", "k_lin.bias"))}
+        for model in (ours, stock)
+    ]
+    torch.testing.assert_close(*weights, rtol=1e-4, atol=5e-5)
+
+
+@pytest.mark.parametrize("kind", ["ner", "classification"])
+@pytest.mark.parametrize(
+    ("model_type", "config"),
+    [
+        ("xlm-roberta", NO_DROPOUT),
+        ("bert", NO_DROPOUT),
+        ("bert", {**NO_DROPOUT, "pad_token_id": 0}),  # as in MiniLM, where the padding row is that of <s>
+        ("electra", NO_DROPOUT),
+        ("distilbert", NO_DISTILBERT_DROPOUT),
+    ],
+)
+def test_losses_and_final_weights_match(tmp_path, monkeypatch, model_type, config, kind):
+    folder = tiny_model(tmp_path, model_type, **config)
+    tokenizer, examples = load_tokenizer(folder), examples_of(kind)
+    ours, stock, losses, step = fresh(folder, kind), fresh(folder, kind), [], Stepper.step
+    monkeypatch.setattr(Stepper, "step", lambda self, batch: losses.append(step(self, batch)) or losses[-1])
+
+    result = fine_tune(ours, tokenizer, kind, examples, [], RECIPE, 7, CPU)
+
+    assert isinstance(result.predictor.network, Padded if model_type == "distilbert" else Packed)
+    expected = stock_training(stock, tokenizer, kind, examples, RECIPE.max_epochs)
+    assert [loss.item() for loss in losses] == pytest.approx(expected, abs=1e-5)
+    assert_same_weights(ours, stock)
+
+
+def test_early_stopping_restores_the_best_epoch_with_its_decay(tmp_path):
+    folder = tiny_model(tmp_path, **NO_DROPOUT)
+    tokenizer, examples = load_tokenizer(folder), examples_of("classification")
+    ours, stock = fresh(folder, "classification"), fresh(folder, "classification")
+    never_right = [Example("Zuri Accra", "a label that the head lacks")]
+
+    recipe = RECIPE.model_copy(update={"patience": 1})
+    result = fine_tune(ours, tokenizer, "classification", examples, never_right, recipe, 7, CPU)
+
+    assert (result.best_epoch, len(result.history)) == (1, 2)
+    stock_training(stock, tokenizer, "classification", examples, epochs=1)
+    assert_same_weights(ours, stock)
+
+
+@pytest.mark.parametrize("kind", ["ner", "classification"])
+@pytest.mark.parametrize("multiple", [1, 256])
+def test_the_gpu_attention_and_filler_change_no_gradient(tmp_path, kind, multiple):
+    folder = tiny_model(tmp_path, **NO_DROPOUT)
+    pieces = encode(load_tokenizer(folder), kind, [example.text for example in examples_of(kind)], 64)
+    labels = [read % 3 for piece in pieces for read in piece.reads]
+
+    def gradients(masked, multiple):
+        model, batch = fresh(folder, kind), pack(pieces, CPU, labels, multiple)
+        torch.nn.functional.cross_entropy(Packed(model, kind, masked=masked)(batch), batch.labels).backward()
+        return {name: weight.grad for name, weight in model.named_parameters()}
+
+    torch.testing.assert_close(gradients(True, multiple), gradients(False, 1))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("kind", ["ner", "classification"])
+def test_the_compiled_path_matches(tmp_path, kind):
+    folder = tiny_model(tmp_path, **NO_DROPOUT)
+    tokenizer, examples = load_tokenizer(folder), examples_of(kind)
+    ours, stock = fresh(folder, kind), fresh(folder, kind)
+    fine_tune(ours, tokenizer, kind, examples, [], RECIPE, 7, CPU, compiled=True)
+    stock_training(stock, tokenizer, kind, examples, RECIPE.max_epochs)
+    assert_same_weights(ours, stock)
