@@ -1,10 +1,12 @@
 """A study says what to find out. Everything that can change a result is a field here."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from itertools import pairwise
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstraints, model_validator
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, StringConstraints, model_validator
 
 from budgetxfer.errors import InputError, unknown
 from budgetxfer.tasks import Kind
@@ -39,6 +41,14 @@ def _distinct(values: Sequence[Any]) -> Sequence[Any]:
     return values
 
 
+def _without_thousands_marks(budgets: Any) -> Any:
+    """YAML reads [2,500] as two budgets."""
+    for left, right in pairwise(budgets) if isinstance(budgets, list) else ():
+        if isinstance(left, str) and isinstance(right, str) and re.fullmatch(r"\d,\d{3}|\d+,0\d\d", f"{left},{right}"):
+            raise ValueError(f"'{left},{right}' reads as two budgets. Write thousands with no comma: {left}{right}.")
+    return budgets
+
+
 def _measure(name: str) -> str:
     if name not in (COSINE_GAP, TEXT_OVERLAP) and not is_matrix_file(name):
         raise ValueError(unknown("similarity", name, (COSINE_GAP, TEXT_OVERLAP, "FILE.csv")))
@@ -52,6 +62,9 @@ def is_matrix_file(measure: str) -> bool:
 Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=80, pattern=r"^[^\x00-\x1f]*$")]
 Names = Annotated[tuple[Name, ...], Field(min_length=1), AfterValidator(_distinct)]
 Count = Annotated[int, Field(gt=0, le=10**9)]
+Budgets = Annotated[
+    tuple[Count, ...], Field(min_length=1), BeforeValidator(_without_thousands_marks), AfterValidator(_distinct)
+]
 Measure = Annotated[str, AfterValidator(_measure)]
 
 
@@ -64,7 +77,7 @@ class Section(BaseModel):
         fields = cls.from_shorthand(value) if isinstance(value, str) else value
         for name in fields if isinstance(fields, Mapping) else ():
             if name not in cls.model_fields:
-                raise UnknownKey(name, cls.model_fields)
+                raise KeyProblem(name, unknown("key", name, cls.model_fields))
         return fields
 
     @classmethod
@@ -73,10 +86,12 @@ class Section(BaseModel):
         return text
 
 
-class UnknownKey(ValueError):
-    def __init__(self, name: object, valid: Iterable[str]) -> None:
-        super().__init__(unknown("key", name, valid))
-        self.name = name
+class KeyProblem(ValueError):
+    """A fault in a section that one of its keys is to blame for, so the message can give that key's line."""
+
+    def __init__(self, key: object, message: str) -> None:
+        super().__init__(message)
+        self.key = key
 
 
 class Columns(Section):
@@ -122,7 +137,7 @@ class Dataset(Section):
 
 class Task(Section):
     dataset: Dataset
-    budgets: Annotated[tuple[Count, ...], Field(min_length=1), AfterValidator(_distinct)]
+    budgets: Budgets
     """Labelled sentences to spend, the validation split included."""
     kind: Kind = "classification"
     """`ner` by default for a task named `ner` and for a catalogued NER dataset."""
@@ -209,11 +224,13 @@ class Study(Section):
 
     @model_validator(mode="after")
     def _is_coherent(self) -> Self:
-        labels = _distinct([strategy.label for strategy in self.strategies])
+        labels = [strategy.label for strategy in self.strategies]
+        if len(set(labels)) < len(labels):
+            raise KeyProblem("strategies", "a strategy is listed twice. Give each entry a 'label' of its own.")
         if self.baseline not in labels:
-            raise ValueError(unknown("baseline", self.baseline, labels))
+            raise KeyProblem("baseline", unknown("baseline", self.baseline, labels))
         if PARALLEL in self.tasks:
-            raise ValueError(f"a task cannot be named '{PARALLEL}'. Choose another name.")
+            raise KeyProblem("tasks", f"a task cannot be named '{PARALLEL}'. Choose another name.")
         if self.size > MAX_CELLS:
             raise ValueError(f"the grid has {self.size:,} cells and the limit is {MAX_CELLS:,}. Split the study.")
         return self
@@ -239,6 +256,11 @@ class Study(Section):
 
     def measure_of(self, strategy: Strategy) -> str | None:
         return None if strategy.name in ("random-k", "coverage") else strategy.similarity or self.similarity
+
+    def reads_target_text(self, label: str) -> bool:
+        """Whether this strategy looks at the target's unlabelled text, which the paper's strategies do not."""
+        strategy = next(strategy for strategy in self.strategies if strategy.label == label)
+        return strategy.name == "coverage" or self.measure_of(strategy) == TEXT_OVERLAP
 
     def narrowed(
         self,

@@ -8,7 +8,7 @@ import yaml
 from pydantic import ValidationError
 
 from budgetxfer.errors import InputError, unknown
-from budgetxfer.study import Study, is_matrix_file
+from budgetxfer.study import KeyProblem, Study, is_matrix_file
 from budgetxfer.text import decode
 
 BUNDLED = Path(__file__).with_name("studies")
@@ -25,6 +25,8 @@ def load_study(name_or_path: str | Path) -> Study:
     fields: dict[str, Any] = {}
     for layer in reversed(layers):
         inherited, own = fields.get("training"), layer.fields.get("training")
+        if "tasks" in layer.fields:
+            fields.pop("caveat", None)  # it spoke of the data that is being replaced
         fields |= layer.fields
         if isinstance(inherited, dict) and isinstance(own, dict):
             fields["training"] = inherited | own
@@ -128,7 +130,7 @@ def _anchor_paths(fields: dict[str, Any], folder: Path) -> None:
 def _explain(error: ValidationError, layers: Sequence[_Layer]) -> str:
     first = error.errors()[0]
     cause = first.get("ctx", {}).get("error")
-    trail = [*first["loc"], *([cause.name] if hasattr(cause, "name") else [])]
+    trail = [*first["loc"], *([cause.key] if isinstance(cause, KeyProblem) else [])]
     layer = next((layer for layer in layers if trail and trail[0] in layer.fields), layers[0])
     if cause:
         message = str(cause)

@@ -35,3 +35,12 @@ def real_data():
 def reference():
     """Published results that ours must agree with."""
     return folder_from("BUDGETXFER_TEST_REFERENCE")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    """Markers choose what runs. A test that is chosen and then skipped has checked nothing, so it fails."""
+    report = yield
+    if report.skipped:
+        report.outcome = "failed"
+    return report

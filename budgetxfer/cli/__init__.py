@@ -5,6 +5,7 @@ import sys
 import typer
 
 from budgetxfer.cli.download import download, show
+from budgetxfer.cli.export import export
 from budgetxfer.cli.plan import plan
 from budgetxfer.cli.run import run, work
 from budgetxfer.errors import InputError, WorkFailed
@@ -16,7 +17,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (run, plan, show, download):
+for command in (run, plan, show, download, export):
     app.command()(command)
 app.command(hidden=True)(work)
 

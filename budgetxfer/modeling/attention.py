@@ -8,14 +8,14 @@ from torch.nn.functional import scaled_dot_product_attention
 
 from budgetxfer.modeling.packing import Batch
 
-Attend = Callable[[Tensor, Tensor, Tensor, nn.Module], Tensor]
+Attend = Callable[[Tensor, Tensor, Tensor, nn.Dropout], Tensor]
 
 
 def one_by_one(batch: Batch, *, reads_only: bool) -> Attend:
     """Does no wasted arithmetic, which is what counts on a CPU."""
     query_counts = batch.read_counts if reads_only else batch.lengths
 
-    def attend(query: Tensor, key: Tensor, value: Tensor, dropout: nn.Module) -> Tensor:
+    def attend(query: Tensor, key: Tensor, value: Tensor, dropout: nn.Dropout) -> Tensor:
         queries = (query * query.shape[-1] ** -0.5).split(query_counts)
         attended = []
         for q, k, v in zip(queries, key.split(batch.lengths), value.split(batch.lengths), strict=True):
@@ -31,7 +31,7 @@ def all_at_once(batch: Batch, *, reads_only: bool) -> Attend:
     query_sequences = batch.sequences[batch.reads] if reads_only else batch.sequences
     mask = query_sequences[:, None] == batch.sequences
 
-    def attend(query: Tensor, key: Tensor, value: Tensor, dropout: nn.Module) -> Tensor:
+    def attend(query: Tensor, key: Tensor, value: Tensor, dropout: nn.Dropout) -> Tensor:
         q, k, v = (tensor.transpose(0, 1)[None] for tensor in (query, key, value))
         rate = dropout.p if dropout.training else 0.0
         return scaled_dot_product_attention(q, k, v, mask, rate)[0].transpose(0, 1)

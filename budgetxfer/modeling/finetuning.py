@@ -9,12 +9,11 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import torch
-from transformers import PreTrainedModel
 
 from budgetxfer.errors import WorkFailed
 from budgetxfer.modeling.dropout import use_cheap_dropout
 from budgetxfer.modeling.encoding import Piece, encode
-from budgetxfer.modeling.network import Packed, build_network, can_pack, longest_sequence
+from budgetxfer.modeling.network import Packed, can_pack
 from budgetxfer.modeling.optimizing import Stepper
 from budgetxfer.modeling.packing import pack
 from budgetxfer.modeling.prediction import Predictor
@@ -47,7 +46,7 @@ def shuffled_batches(count: int, batch_size: int, seed: int, epoch: int) -> Iter
 
 
 def fine_tune(
-    model: PreTrainedModel,
+    model: Any,
     tokenizer: Any,
     kind: Kind,
     training: Sequence[Example],
@@ -60,7 +59,8 @@ def fine_tune(
     show_progress: Callable[[int, int], None] = lambda done, total: None,
 ) -> FineTuned:
     """Leaves `model` on `device` with the weights of its best epoch, or of its last if nothing is held out."""
-    max_length = min(settings.max_length, longest_sequence(model, tokenizer.model_max_length))
+    predictor = Predictor.of(model, tokenizer, kind, settings.max_length, settings.precision)
+    network, max_length = predictor.network, predictor.max_length
     held_texts = [example.text for example in validation]
     pieces = encode(tokenizer, kind, [example.text for example in training], max_length)
     held_pieces = encode(tokenizer, kind, held_texts, max_length, windows=True)
@@ -74,10 +74,10 @@ def fine_tune(
     compiled = compiled and can_pack(model)
     if device.type == "cpu" and not compiled:
         use_cheap_dropout(model, seed)
-    network = build_network(model.to(device), kind)
-    predictor = Predictor(model, network, tokenizer, kind, max_length, settings.precision)
+    model.to(device)
     if compiled:
-        network = torch.compile(Packed(model, kind, masked=True), mode="reduce-overhead", dynamic=False)
+        network = Packed(model, kind, masked=True)
+        network.compile(mode="reduce-overhead", dynamic=False)
     total_steps = math.ceil(len(pieces) / settings.batch_size) * settings.max_epochs
     stepper = Stepper(network, settings, total_steps)
 

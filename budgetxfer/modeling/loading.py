@@ -6,6 +6,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
+import safetensors.torch
 import torch
 import transformers
 from transformers import AutoConfig, AutoTokenizer, PreTrainedModel
@@ -47,9 +48,10 @@ def _cached_tokenizer(folder: Path, add_prefix_space: bool, versions: tuple[int,
 
 
 def load_model(
-    folder: Path, layers: int | None = None, kind: Kind | None = None, labels: Sequence[str] = ()
+    folder: Path, layers: int | None = None, kind: Kind | None = None, labels: Sequence[str] = (), seed: int = 0
 ) -> PreTrainedModel:
-    """The float32 encoder, with a new head for `kind` that torch's seed initialises."""
+    """The float32 encoder, with a new head for `kind` that `seed` initialises."""
+    torch.manual_seed(seed)
     config = _config(folder)
     config.num_hidden_layers = layers or config.num_hidden_layers
     if kind:
@@ -70,6 +72,14 @@ def load_model(
     if lost := sorted(name for name in absent if "layer." in name or "word_embeddings" in name):
         raise InputError(f"The weights in {folder} do not fit its config.json: {lost[0]} is absent or misshapen.")
     return model
+
+
+def dump_weights(model: PreTrainedModel) -> bytes:
+    return safetensors.torch.save(model.state_dict())
+
+
+def load_weights(model: PreTrainedModel, weights: bytes) -> None:
+    model.load_state_dict(safetensors.torch.load(weights))
 
 
 def _config(folder: Path) -> Any:

@@ -1,6 +1,7 @@
 """Runs a `transformers` model on a packed batch, through the model's own modules and weights."""
 
 import logging
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -35,16 +36,16 @@ def _first_position(model: PreTrainedModel) -> int:
 def build_network(model: PreTrainedModel, kind: Kind | None) -> nn.Module:
     """Maps a batch to one row for each read: its logits or, with no `kind`, its last hidden state."""
     if can_pack(model):
-        return Packed(model, kind, masked=model.device.type != "cpu")
+        return Packed(model, kind)
     log.info("%s models cannot be packed, so this one runs padded, which is slower", model.config.model_type)
     return Padded(model, kind)
 
 
 class Packed(nn.Module):
-    def __init__(self, model: PreTrainedModel, kind: Kind | None, *, masked: bool) -> None:
+    def __init__(self, model: Any, kind: Kind | None, *, masked: bool = False) -> None:
+        """`masked` asks for the GPU's kind of attention on a CPU too."""
         super().__init__()
-        self.model, self.kind = model, kind
-        self.attention = all_at_once if masked else one_by_one
+        self.model, self.kind, self.masked = model, kind, masked
 
     def forward(self, batch: Batch) -> Tensor:
         base = self.model.base_model
@@ -53,16 +54,17 @@ class Packed(nn.Module):
         if hasattr(base, "embeddings_project"):
             hidden = base.embeddings_project(hidden)
 
+        attention = all_at_once if self.masked or not hidden.is_cpu else one_by_one
         *layers, last = base.encoder.layer
-        attend = self.attention(batch, reads_only=False)
+        attend = attention(batch, reads_only=False)
         for layer in layers:
             hidden = self._layer(layer, hidden, hidden, attend)
         # Nothing looks at the last layer's other outputs, so only the reads are computed.
-        hidden = self._layer(last, hidden.index_select(0, batch.reads), hidden, self.attention(batch, reads_only=True))
+        hidden = self._layer(last, hidden.index_select(0, batch.reads), hidden, attention(batch, reads_only=True))
         return self._head(hidden) if self.kind else hidden
 
     @staticmethod
-    def _layer(layer: nn.Module, queries: Tensor, context: Tensor, attend: Attend) -> Tensor:
+    def _layer(layer: Any, queries: Tensor, context: Tensor, attend: Attend) -> Tensor:
         own = layer.attention.self
         heads = (own.num_attention_heads, own.attention_head_size)
         projected = own.query(queries), own.key(context), own.value(context)

@@ -26,7 +26,7 @@ class Stepper:
         self.device = self.weights[0].device
         matrices = [weight for weight in self.weights if weight.ndim > 1]
         biases_and_norms = [weight for weight in self.weights if weight.ndim <= 1]
-        groups = [{"params": matrices}, {"params": biases_and_norms, "weight_decay": 0.0}]
+        groups: list[dict] = [{"params": matrices}, {"params": biases_and_norms, "weight_decay": 0.0}]
         self.optimizer = torch.optim.AdamW(groups, weight_decay=settings.weight_decay, fused=True)
         self.scaler = torch.amp.GradScaler(self.device.type, enabled=settings.precision == "fp16")
         self.steps = 0

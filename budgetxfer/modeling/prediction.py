@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
 import torch
 from torch import nn
@@ -10,18 +10,24 @@ from transformers import PreTrainedModel
 
 from budgetxfer.modeling.devices import autocast
 from budgetxfer.modeling.encoding import Piece, encode
+from budgetxfer.modeling.network import build_network, longest_sequence
 from budgetxfer.modeling.packing import inference_batches, pack
 from budgetxfer.tasks import Kind, units
 
 
 @dataclass(frozen=True)
 class Predictor:
-    model: PreTrainedModel
+    model: Any
     network: nn.Module
     tokenizer: Any
     kind: Kind
     max_length: int
     precision: str
+
+    @classmethod
+    def of(cls, model: PreTrainedModel, tokenizer: Any, kind: Kind, max_length: int, precision: str) -> Self:
+        limit = min(max_length, longest_sequence(model, tokenizer.model_max_length))
+        return cls(model, build_network(model, kind), tokenizer, kind, limit, precision)
 
     def predict(self, texts: Sequence[str]) -> list[str]:
         """One label a text, in the shape of `Example.label`."""

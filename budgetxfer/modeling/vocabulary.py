@@ -4,10 +4,10 @@ The other rows get no gradient, so AdamW does nothing to them but decay them, an
 """
 
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 import torch
 from torch import nn
-from transformers import PreTrainedModel
 
 from budgetxfer.modeling.encoding import Piece
 
@@ -15,7 +15,7 @@ from budgetxfer.modeling.encoding import Piece
 class TrimmedVocabulary:
     """Swaps a small table into the model. The full one stays where it was loaded, so it takes no GPU memory."""
 
-    def __init__(self, model: PreTrainedModel, pieces: Iterable[Piece]) -> None:
+    def __init__(self, model: Any, pieces: Iterable[Piece]) -> None:
         self.model = model
         self.full = model.get_input_embeddings()
         # Ids up to the padding id keep their number, which the model's own code relies on.

@@ -72,8 +72,6 @@ def train(run: Run, wanted: Sequence[str], settings: Settings) -> None:
 
 def fit(run: Run, cell: Cell, settings: Settings) -> "FineTuned":
     """Fine-tune a cell's model, and store nothing."""
-    import torch
-
     from budgetxfer.modeling.devices import choose_device
     from budgetxfer.modeling.finetuning import fine_tune
     from budgetxfer.modeling.hub import model_folder
@@ -89,9 +87,8 @@ def fit(run: Run, cell: Cell, settings: Settings) -> "FineTuned":
     rows = hold_out([example.text for example in examples], recipe.validation_fraction, cell.seed)
     training, validation = ([examples[row] for row in side] for side in rows)
     folder, device = model_folder(frozen), choose_device(settings.device, recipe.precision)
-    torch.manual_seed(cell.seed)
     # The head has the sample's own labels, so not even the target's label set reaches training.
-    model = load_model(folder, frozen.layers, kind, list(label_counts(kind, examples)))
+    model = load_model(folder, frozen.layers, kind, list(label_counts(kind, examples)), cell.seed)
     tokenizer = load_tokenizer(folder, split_words=kind == "ner")
     with progress_bar(cell.label) as show:
         return fine_tune(
@@ -101,10 +98,9 @@ def fit(run: Run, cell: Cell, settings: Settings) -> "FineTuned":
 
 
 def _train_and_predict(run: Run, cells: Sequence[Cell], settings: Settings) -> None:
-    from safetensors.torch import save
-
     from budgetxfer.modeling.devices import describe
     from budgetxfer.modeling.hub import model_folder
+    from budgetxfer.modeling.loading import dump_weights
 
     first = cells[0]
     model_folder(run.manifest.models[first.model])  # a download is not training time
@@ -126,7 +122,7 @@ def _train_and_predict(run: Run, cells: Sequence[Cell], settings: Settings) -> N
         versions={name: version(name) for name in ("budgetxfer", "torch", "transformers")},
     )
     if run.study.keep_weights:
-        run.store.save_bytes(layout.weights(first.training), save(predictor.model.state_dict()))
+        run.store.save_bytes(layout.weights(first.training), dump_weights(predictor.model))
     run.store.save(layout.training(first.training), record.model_dump())
     for key, labels in predictions.items():
         run.store.save(layout.prediction(key), labels)

@@ -1,8 +1,5 @@
 # The real corpora with a small model and small budgets, sized for a laptop's CPU.
 name: quick
-caveat: >-
-  This study uses four layers of a small model and a few hundred labels, so its scores are far below the paper's,
-  and its sentiment scores are close to guessing.
 targets: [hau, swa]
 tasks:
   ner: {dataset: masakhaner2, budgets: [500]}

@@ -24,8 +24,7 @@ def folder(tmp_path_factory):
 
 
 def trained(folder, seed=1, **recipe):
-    torch.manual_seed(seed)
-    model = load_model(folder, None, "ner", list(label_counts("ner", TRAINING)))
+    model = load_model(folder, None, "ner", list(label_counts("ner", TRAINING)), seed)
     settings = Training(**{"learning_rate": 1e-2, "max_epochs": 6, "batch_size": 8, **recipe})
     return fine_tune(model, load_tokenizer(folder), "ner", TRAINING, HELD, settings, seed, torch.device("cpu"))
 

@@ -25,7 +25,7 @@ TEXTS = {
 
 @pytest.mark.parametrize("model_type", ["xlm-roberta", "electra", "distilbert"])
 def test_cosine_gap_follows_its_definition(tmp_path, model_type):
-    folder = tiny_model(tmp_path, model_type)
+    folder = tiny_model(tmp_path, model_type, initializer_range=0.3)
     model, tokenizer = AutoModel.from_pretrained(folder, num_hidden_layers=1), AutoTokenizer.from_pretrained(folder)
 
     @torch.no_grad()

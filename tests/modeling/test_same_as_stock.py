@@ -28,7 +28,6 @@ def examples_of(kind, count=23, seed=0):
 
 
 def fresh(folder, kind):
-    torch.manual_seed(1)
     return load_model(folder, None, kind, list(label_counts(kind, examples_of(kind))))
 
 

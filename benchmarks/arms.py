@@ -1,0 +1,123 @@
+"""The contestants. Each trains on a workload, keeps its best epoch, predicts, and says how long that took."""
+
+import tempfile
+import time
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import torch
+import transformers
+from workload import Workload
+
+from budgetxfer.modeling.finetuning import fine_tune
+from budgetxfer.tasks import METRICS, Example
+
+# Each arm returns its predictions and the seconds that it spent on checkpoint files.
+Outcome = tuple[list[str], float]
+
+
+def ours(work: Workload, model: Any, tokenizer: Any, seed: int, *, compiled: bool = False) -> Outcome:
+    recipe: Any = work.recipe
+    device = torch.device(work.device)
+    result = fine_tune(
+        model, tokenizer, work.kind, work.training, work.validation, recipe, seed, device, compiled=compiled
+    )
+    return result.predictor.predict([example.text for example in work.test]), 0.0
+
+
+def peer(work: Workload, model: Any, tokenizer: Any, seed: int, **options: Any) -> Outcome:
+    """`transformers.Trainer` with dynamic padding, SDPA and fused AdamW."""
+    recipe, on_cpu = work.recipe, work.device == "cpu"
+    training, validation, test = (
+        _encode(work, model, tokenizer, part) for part in (work.training, work.validation, work.test)
+    )
+    collator = (
+        transformers.DataCollatorForTokenClassification if work.kind == "ner" else transformers.DataCollatorWithPadding
+    )
+
+    def score(output: Any) -> dict[str, float]:
+        predicted = _decode(work, model, work.validation, validation, output.predictions)
+        return {"f1": METRICS[work.kind].score([example.label for example in work.validation], predicted)}
+
+    with tempfile.TemporaryDirectory() as folder:
+        arguments = transformers.TrainingArguments(
+            output_dir=folder,
+            learning_rate=recipe.learning_rate,
+            weight_decay=recipe.weight_decay,
+            num_train_epochs=recipe.max_epochs,
+            per_device_train_batch_size=recipe.batch_size,
+            per_device_eval_batch_size=16 if on_cpu else 128,  # on a CPU, larger batches only add padding
+            optim="adamw_torch_fused",
+            bf16=recipe.precision == "bf16",
+            fp16=recipe.precision == "fp16",
+            use_cpu=on_cpu,
+            eval_strategy="epoch",
+            save_strategy="best",
+            save_only_model=True,
+            load_best_model_at_end=True,
+            metric_for_best_model="f1",
+            logging_strategy="no",
+            report_to="none",
+            disable_tqdm=True,
+            seed=seed,
+            **options,
+        )
+        trainer = _Trainer(
+            model=model,
+            args=arguments,
+            data_collator=collator(tokenizer, pad_to_multiple_of=None if on_cpu else 8),
+            train_dataset=training,
+            eval_dataset=validation,
+            compute_metrics=score,
+            preprocess_logits_for_metrics=lambda logits, labels: logits.argmax(-1),
+            callbacks=[transformers.EarlyStoppingCallback(recipe.patience)],
+        )
+        trainer.remove_callback(transformers.PrinterCallback)
+        trainer.train()
+        trainer.compute_metrics = None
+        return _decode(work, model, work.test, test, trainer.predict(test).predictions), trainer.checkpoint_seconds
+
+
+class _Trainer(transformers.Trainer):
+    checkpoint_seconds = 0.0
+
+    def _save_checkpoint(self, *arguments: Any, **options: Any) -> None:
+        self._off_the_clock(super()._save_checkpoint, *arguments, **options)
+
+    def _load_best_model(self) -> None:
+        self._off_the_clock(super()._load_best_model)
+
+    def _get_eval_sampler(self, dataset: Any) -> Any:
+        # Length grouping would shuffle these too, and predictions have to come back in order.
+        return torch.utils.data.SequentialSampler(dataset)
+
+    def _off_the_clock(self, action: Callable[..., None], *arguments: Any, **options: Any) -> None:
+        started = time.perf_counter()
+        action(*arguments, **options)
+        self.checkpoint_seconds += time.perf_counter() - started
+
+
+def _encode(work: Workload, model: Any, tokenizer: Any, examples: Sequence[Example]) -> Any:
+    is_ner, ids = work.kind == "ner", model.config.label2id
+    texts = [example.text.split(" ") if is_ner else example.text for example in examples]
+    encoded = tokenizer(texts, is_split_into_words=is_ner, truncation=True, max_length=work.recipe.max_length)
+    rows = []
+    for row, example in enumerate(examples):
+        labels: int | list[int] = ids.get(example.label, 0)
+        if is_ner:
+            words, tags = encoded.word_ids(row), example.label.split(" ")
+            pairs = zip(words, [None, *words], strict=False)
+            labels = [-100 if word in (None, before) else ids.get(tags[word], 0) for word, before in pairs]
+        rows.append({"input_ids": encoded["input_ids"][row], "labels": labels})
+    return rows
+
+
+def _decode(work: Workload, model: Any, examples: Sequence[Example], rows: Any, choices: Any) -> list[str]:
+    names = model.config.id2label
+    if work.kind != "ner":
+        return [names[choice] for choice in choices]
+    sentences = []
+    for example, row, chosen in zip(examples, rows, choices, strict=True):
+        tags = [names[choice] for choice, label in zip(chosen, row["labels"], strict=False) if label != -100]
+        sentences.append(" ".join(tags + ["O"] * (len(example.text.split(" ")) - len(tags))))
+    return sentences
