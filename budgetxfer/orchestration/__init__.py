@@ -1,0 +1,1 @@
+"""Runs the stages under Airflow. Nothing else in the package imports it."""

@@ -1,0 +1,55 @@
+"""A throwaway Airflow on SQLite with the checkout's DAGs, driven through its command line."""
+
+import json
+import os
+import sqlite3
+import subprocess
+import sys
+from collections import Counter
+from contextlib import closing
+from pathlib import Path
+
+ROOT = Path(__file__).parents[2]
+BIN = Path(sys.executable).parent
+
+
+class AirflowHome:
+    def __init__(self, folder):
+        self.folder = folder
+        self.env = {name: value for name, value in os.environ.items() if not name.startswith("AIRFLOW")} | {
+            "AIRFLOW_HOME": str(folder),
+            "AIRFLOW__CORE__DAGS_FOLDER": str(ROOT / "dags"),
+            "AIRFLOW__CORE__PLUGINS_FOLDER": str(ROOT / "plugins"),
+            "AIRFLOW__CORE__LOAD_EXAMPLES": "false",
+            "AIRFLOW__DATABASE__SQL_ALCHEMY_POOL_ENABLED": "false",  # else Airflow ends on a traceback of its own
+            "OMP_NUM_THREADS": "1",
+        }
+        migration = self.run("airflow", "db", "migrate")
+        assert migration.returncode == 0, migration.stdout
+
+    def run(self, program, *arguments, **env):
+        """The finished process, with its errors in `stdout` too."""
+        return subprocess.run(
+            [BIN / program, *arguments],
+            env=self.env | {name: str(value) for name, value in env.items()},
+            cwd=self.folder,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+            timeout=1800,
+        )
+
+    def test_dag(self, conf, *options, **env):
+        return self.run("airflow", "dags", "test", "budgetxfer_full", "--conf", json.dumps(conf), *options, **env)
+
+    def tasks(self, task_id):
+        """(state, tries, label) for each instance of a task in the last DAG run."""
+        query = """
+            SELECT state, try_number, rendered_map_index FROM task_instance
+            WHERE task_id = ? AND run_id = (SELECT run_id FROM dag_run ORDER BY id DESC LIMIT 1)
+        """
+        with closing(sqlite3.connect(self.folder / "airflow.db")) as database:
+            return database.execute(query, [task_id]).fetchall()
+
+    def states(self, task_id):
+        return Counter(state for state, _, _ in self.tasks(task_id))
