@@ -24,6 +24,9 @@ run: export AIRFLOW_HOME := $(CURDIR)/.airflow
 run: export AIRFLOW__CORE__DAGS_FOLDER := $(CURDIR)/dags
 run: export AIRFLOW__CORE__PLUGINS_FOLDER := $(CURDIR)/plugins
 run: export AIRFLOW__CORE__LOAD_EXAMPLES := false
+run: export AIRFLOW__LOGGING__LOGGING_LEVEL ?= ERROR
+run: export AIRFLOW__LOGGING__NAMESPACE_LEVELS ?= budgetxfer=INFO
+run: export AIRFLOW__LOGGING__LOG_FORMAT ?= %(message)s
 # With a pool, Airflow's SQLite driver ends every run with a traceback of its own.
 run: export AIRFLOW__DATABASE__SQL_ALCHEMY_POOL_ENABLED := false
 run: $(INSTALLED)

@@ -6,20 +6,18 @@ a new process, so that neither inherits the other's memory or warm caches.
 
 import argparse
 import json
-import resource
 import statistics
 import sys
 import tempfile
 import time
-from concurrent.futures import ProcessPoolExecutor
 from functools import partial
-from multiprocessing import get_context
 from pathlib import Path
 from typing import Any
 
 import arms
 import torch
 import workload
+from processes import in_new_process, peak_gb
 from workload import Recipe, Workload
 
 from budgetxfer.modeling.devices import DTYPES, choose_device, describe
@@ -49,15 +47,9 @@ def measure(arm: str, work: Workload, seed: int) -> dict[str, float]:
         "load_seconds": loaded - started,
         "checkpoint_seconds": checkpoint_seconds,
         "f1": METRICS[work.kind].score([example.label for example in work.test], predicted),
-        "peak_memory_gb": _peak_bytes(work.device) / 1e9,
+        "peak_memory_gb": torch.cuda.max_memory_allocated() / 1e9 if work.device == "cuda" else peak_gb(),
         "flops": _nominal_operations(work, model, tokenizer) / seconds,
     }
-
-
-def _peak_bytes(device: str) -> int:
-    if device == "cuda":
-        return torch.cuda.max_memory_allocated()
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
 
 
 def _nominal_operations(work: Workload, model: Any, tokenizer: Any) -> int:
@@ -81,11 +73,6 @@ def peak_flops(device: str, precision: str) -> float:
         (matrix @ matrix)[0, 0].item()
         timings.append(time.perf_counter() - started)
     return 2 * size**3 / min(timings)
-
-
-def in_new_process(function: Any, *arguments: Any) -> Any:
-    with ProcessPoolExecutor(1, get_context("spawn")) as process:
-        return process.submit(function, *arguments).result()
 
 
 def build_workload(options: argparse.Namespace, scratch: Path) -> Workload:
