@@ -1,32 +1,84 @@
-"""The coverage strategy: pick the source sentences that hold the target's words."""
+"""The coverage strategy: pick the source sentences that would teach a model the most of the target's words.
 
-import heapq
-import math
-from collections import Counter
-from collections.abc import Iterator, Sequence
+A set of sentences is worth the sum, over the target's terms, of
 
+    worth(term) * (1 - the product of (1 - p(sentence)) over the sentences that hold the term)
+
+where p is the chance that a sentence teaches a term it holds. No label of any language enters.
+"""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from budgetxfer.selection.terms import TermIndex, count_terms, terms
 from budgetxfer.tasks import Kind
 
+ORDINARY_WORD = 0.5  # its worth beside a name or a number
+HALF_LENGTH = 15  # p is 1/2 at this many words and falls from there, so length alone wins nothing
+FRAGMENT = 8  # below this many words a sentence gives too little context, and p falls again
+JITTER = 0.2  # the seed moves each term's worth by up to this share, so that seeds differ in their sentences
+TOLERANCE = 0.05  # each pick is within this share of the best one left
+NEGLIGIBLE = 1e-4
 
-def by_coverage(kind: Kind, candidates: Sequence[str], target_text: Sequence[str]) -> Iterator[int]:
-    """Every candidate's index, best first."""
 
-    def terms(text: str) -> list[str]:
-        return [w for w in text.split() if w[0].isupper() or w[0].isdigit()] if kind == "ner" else text.lower().split()
+def index_for(kind: Kind, texts: Iterable[str]) -> TermIndex:
+    """Capitals mark names, which matter in NER alone."""
+    return TermIndex(texts, terms if kind == "ner" else lambda chunk: terms(chunk.casefold()))
 
-    counts = Counter(term for text in target_text for term in terms(text))
-    worth = {term: math.log1p(count) for term, count in counts.items()}
-    held = [sorted(worth.keys() & terms(text)) for text in candidates]
 
-    def entry(index: int) -> tuple[float, int]:
-        return -sum(worth[term] for term in held[index]) / (len(candidates[index].split()) + 15), index
+class Coverage:
+    """What the indexed sentences are worth to one target."""
 
-    heap = sorted(map(entry, range(len(candidates))))
-    while heap:
-        fresh = entry(heapq.heappop(heap)[1])
-        if heap and fresh > heap[0]:
-            heapq.heappush(heap, fresh)
-            continue
-        for term in held[fresh[1]]:
-            worth[term] *= 0.3
-        yield fresh[1]
+    def __init__(self, index: TermIndex, target_text: Sequence[str], seed: int) -> None:
+        counts = count_terms(target_text, index.split)
+        self.terms = sorted(counts)
+        weights = np.array([1 if term[0].isupper() or term[0].isdigit() else ORDINARY_WORD for term in self.terms])
+        jitter = np.random.RandomState(seed).uniform(1 - JITTER, 1 + JITTER, len(counts))
+        worth = weights * jitter * np.log1p([counts[term] for term in self.terms])
+        self.whole = float(worth.sum())
+
+        self.worth = worth[[term in index.columns for term in self.terms]]
+        self.terms = [term for term in self.terms if term in index.columns]
+        self.holds = index.holds[:, [index.columns[term] for term in self.terms]].sorted_indices().astype(float)
+        self.p = HALF_LENGTH / (HALF_LENGTH + index.lengths) * np.minimum(1, index.lengths / FRAGMENT) ** 2
+
+    def untaught(self, rows: Sequence[int]) -> np.ndarray:
+        """The part of each term's worth that these sentences leave."""
+        picked = np.array(rows, int)
+        return self.worth * np.exp(np.log1p(-self.p[picked]) @ self.holds[picked])
+
+    def value(self, rows: Sequence[int]) -> float:
+        """The share of the target's worth that these sentences cover."""
+        return float((self.worth - self.untaught(rows)).sum() / self.whole)
+
+    def best_first(
+        self,
+        rows: np.ndarray,
+        costs: np.ndarray | None = None,
+        fits: Callable[[Any], Any] = lambda rows: True,
+        taken: Sequence[int] = (),
+    ) -> Iterator[int]:
+        """Take `rows` greedily by gain for cost, while any adds something. Ties keep the order given.
+
+        `fits` says which of some rows, or whether one row, can still be taken. Rescoring every row after every pick
+        would take quadratic time, so each round scores them once and takes all that stay near the best.
+        """
+        untaught, holds, p = self.untaught(taken), self.holds[rows], self.p[rows]
+        p_for_cost = p if costs is None else p / np.maximum(costs[rows], 1e-9)
+        waiting = np.ones(len(rows), bool)
+        while True:
+            waiting &= fits(rows)
+            at_stake = holds @ untaught
+            rates = p_for_cost * at_stake * (waiting & (at_stake > NEGLIGIBLE))
+            if not (bar := (1 - TOLERANCE) * rates.max(initial=0)):
+                return
+            near = np.flatnonzero(rates >= bar)
+            for place in near[np.argsort(-rates[near], kind="stable")].tolist():
+                held = holds.indices[holds.indptr[place] : holds.indptr[place + 1]]
+                stakes = untaught.take(held)
+                if p_for_cost[place] * stakes.sum() >= bar and fits(rows[place]):
+                    untaught.put(held, stakes * (1 - p[place]))
+                    waiting[place] = False
+                    yield int(rows[place])

@@ -79,6 +79,7 @@ class _TaskPlan:
         self.words = {code: [len(example.text.split()) for example in rows] for code, rows in training.items()}
         self.tests = {target: self._load(target, "test") for target in run.study.targets_of(name)}
         self.pools = {target: self._pool(target) for target in self.tests}
+        self._covers: dict[tuple[str, int], dict[int, Rows]] = {}
 
     def cells(self) -> Iterator[Cell]:
         """Every cell, once its sample is stored."""
@@ -157,7 +158,9 @@ class _TaskPlan:
 
     def _select(self, model: str, target: str, budget: int, strategy: Strategy, seed: int) -> Rows:
         if strategy.name == "coverage":
-            return self._with_text(target, strategy.name).cover(budget, seed)
+            if (target, seed) not in self._covers:
+                self._covers[target, seed] = self.pools[target].cover(self.task.budgets, seed)
+            return self._covers[target, seed][budget]
         measure = self.run.study.measure_of(strategy)
         allocation = allocate(
             strategy.name,
@@ -171,14 +174,6 @@ class _TaskPlan:
         )
         return self.pools[target].sample(allocation, seed)
 
-    def _with_text(self, target: str, reader: str) -> Pool:
-        if not self.pools[target].target_text:
-            raise InputError(
-                f"Task '{self.name}': {reader} reads the target's training text, and '{target}' has none outside its "
-                f"test set. Add some, or leave out {reader} or that target."
-            )
-        return self.pools[target]
-
     def _matrix(self, model: str, measure: str, target: str) -> Matrix:
         matrix = self._matrices[model, measure]
         if measure == TEXT_OVERLAP:
@@ -191,8 +186,7 @@ class _TaskPlan:
     @cached_property
     def _overlaps(self) -> Matrix:
         """The targets' columns, which leave out their test sentences."""
-        texts = {target: self._with_text(target, TEXT_OVERLAP).target_text for target in self.tests}
-        return {target: self.sources.overlap.towards(text) for target, text in texts.items()}
+        return {target: self.sources.overlap.towards(pool.target_text) for target, pool in self.pools.items()}
 
     @cached_property
     def _matrices(self) -> dict[tuple[str, str], Matrix]:

@@ -3,7 +3,7 @@ from datetime import UTC, datetime
 import pytest
 
 from budgetxfer import keys, layout
-from budgetxfer.records import FrozenModel, Manifest, StoredCorpus
+from budgetxfer.records import FrozenDataset, FrozenModel, Manifest, Provenance, StoredCorpus
 from budgetxfer.runs import Run, new_run_id, save_examples
 from budgetxfer.store.folder import FolderStore
 from budgetxfer.study import PARALLEL, Study
@@ -29,7 +29,7 @@ def ingested(store):
             narrowed=False,
             started=now,
             release="0",
-            datasets={},
+            datasets=dict.fromkeys(corpora, FrozenDataset(provenance=Provenance(title="made up"), files=[])),
             models={name: FrozenModel(id=name, commit=name, layers=None) for name in study.models},
             matrices={name: keys.sha256(data) for name, data in (matrices or {}).items()},
             previous=None,
