@@ -78,6 +78,7 @@ def pod_arguments(settings: Settings) -> dict[str, Any]:
         "startup_check_interval_seconds": 2,
         # Frees the GPU even if Airflow never comes back for the pod.
         "active_deadline_seconds": round(settings.pod_run_hours * HOUR),
+        "termination_grace_period": 5,  # writes are atomic, so a stopped pod has nothing to put in order
         # Failed pods go too: one that timed out in the queue would take a GPU later.
         "on_finish_action": "delete_pod",
     }
