@@ -8,6 +8,7 @@ from budgetxfer.cli.download import download, show
 from budgetxfer.cli.export import export
 from budgetxfer.cli.init import init
 from budgetxfer.cli.plan import plan
+from budgetxfer.cli.recommend import recommend
 from budgetxfer.cli.run import run, work
 from budgetxfer.errors import InputError, WorkFailed
 
@@ -18,7 +19,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (run, plan, show, download, export, init):
+for command in (run, plan, recommend, show, download, export, init):
     app.command()(command)
 app.command(hidden=True)(work)
 
