@@ -4,6 +4,7 @@ import sys
 
 import typer
 
+from budgetxfer.cli.check import check
 from budgetxfer.cli.download import download, show
 from budgetxfer.cli.export import export
 from budgetxfer.cli.init import init
@@ -19,7 +20,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (run, plan, recommend, show, download, export, init):
+for command in (run, plan, check, recommend, show, download, export, init):
     app.command()(command)
 app.command(hidden=True)(work)
 

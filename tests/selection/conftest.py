@@ -3,10 +3,12 @@ from datetime import UTC, datetime
 import pytest
 
 from budgetxfer import keys, layout
+from budgetxfer.corpora.sources import read_split
 from budgetxfer.records import FrozenDataset, FrozenModel, Manifest, Provenance, StoredCorpus
 from budgetxfer.runs import Run, new_run_id, save_examples
+from budgetxfer.settings import Settings
 from budgetxfer.store.folder import FolderStore
-from budgetxfer.study import PARALLEL, Study
+from budgetxfer.study import PARALLEL, Dataset, Study
 
 
 @pytest.fixture
@@ -53,3 +55,9 @@ def ingested(store):
         return run
 
     return make
+
+
+@pytest.fixture(scope="session")
+def masakhaner_text(real_data):
+    examples = read_split(Dataset(name="masakhaner2"), "ner", "train", Settings(mirror=str(real_data)))
+    return {language: [example.text for example in rows] for language, rows in examples.items()}

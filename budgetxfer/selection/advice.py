@@ -1,0 +1,125 @@
+"""What to label for a new language, with the reason for each part and what a reader should know before paying."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import NamedTuple
+
+import numpy as np
+
+from budgetxfer.errors import InputError
+from budgetxfer.selection.coverage import Coverage, index_for
+from budgetxfer.selection.market import Budget, Market, Price
+from budgetxfer.selection.overlap import Overlap
+from budgetxfer.selection.purchase import by_allocation, by_coverage
+from budgetxfer.tasks import Kind
+
+DEFAULT_STRATEGY: dict[Kind, str] = {"ner": "coverage", "classification": "coverage"}
+FEWEST_WORDS, ENOUGH_WORDS = 10, 2000  # of target text
+LITTLE_SHARED = 0.02
+_K = 5
+_TARGET_TEXT = ""  # a name that no language has, since the target may be a source too
+
+
+@dataclass(frozen=True)
+class Request:
+    kind: Kind
+    target: str
+    target_text: Sequence[str]
+    sources: Mapping[str, Sequence[str]]  # the target among them, if it may be labelled
+    prices: Mapping[str, Price]  # for every source, or for none
+    budget: Budget
+    strategy: str
+    seed: int
+    notes: Sequence[str] = ()  # on the inputs
+
+    def is_labelled(self, language: str) -> bool:
+        return language in self.prices and self.prices[language].is_free
+
+
+class Line(NamedTuple):
+    language: str
+    sentences: list[str]  # in the order they were picked
+    words: int
+    cost: Decimal | None  # with its set-up; None without prices
+    reason: str
+
+
+class Advice(NamedTuple):
+    lines: list[Line]
+    coverage: float
+    notes: list[str]
+
+
+def advise(request: Request) -> Advice:
+    size = int(index_for(request.kind, request.target_text).lengths.sum())
+    if size < FEWEST_WORDS:
+        problem = f"too small: it has only {size} word{'s' * (size > 1)}" if size else "empty"
+        raise InputError(f"The target text is {problem}. Give {ENOUGH_WORDS:,} words or more, one sentence a line.")
+    market = Market(request.sources, request.prices, request.budget, request.seed)
+    coverage = Coverage(index_for(request.kind, market.texts), request.target_text, request.seed)
+    if all(term.isdigit() for term in coverage.terms):
+        raise InputError(
+            "The target text shares no word with the sources, so nothing shows which would help. "
+            f"Add a source in the same script, or give '{request.target}' itself a price."
+        )
+    rows = _pick(request, market, coverage)
+    if not rows:
+        raise InputError("The budget buys no useful sentence at these prices and caps. Raise it, or add a source.")
+    lines = sorted(_lines(request, market, coverage, np.array(rows)), key=lambda line: -len(line.sentences))
+    return Advice(lines, coverage.value(rows), [*request.notes, *_notes(request, market, coverage, rows, size)])
+
+
+def _pick(request: Request, market: Market, coverage: Coverage) -> list[int]:
+    if request.strategy == "coverage":
+        return by_coverage(market, coverage)
+    overlap = Overlap({language: texts for language, texts in request.sources.items() if texts})
+    similarity = {**overlap.matrix(), _TARGET_TEXT: overlap.towards(request.target_text)}
+    # Set-up costs can make fewer languages the better buy.
+    plans = (
+        by_allocation(market, request.strategy, similarity, _TARGET_TEXT, k, request.seed)
+        for k in range(1 if market.setups.any() else _K, _K + 1)
+    )
+    return max(plans, key=coverage.value)
+
+
+def _lines(request: Request, market: Market, coverage: Coverage, rows: np.ndarray) -> Iterator[Line]:
+    untaught = coverage.untaught(rows.tolist())
+    for number in np.unique(market.language[rows]):
+        language, is_own = market.languages[number], market.language[rows] == number
+        own, price = rows[is_own], request.prices.get(market.languages[number])
+        words = int(market.words[own].sum())
+        added = coverage.untaught(rows[~is_own].tolist()) - untaught
+        examples = [coverage.terms[term] for term in np.argsort(-added, kind="stable")[:3] if added[term] > 0]
+        others = np.setdiff1d(market.rows_of([number]), own)
+        is_exhausted = (market.shares[others] > market.caps[number] - market.shares[own].sum()).all()
+        is_capped = market.caps[number] < market.sizes[number]
+        facts = {
+            "the target itself": language == request.target,
+            "already labelled": request.is_labelled(language),
+            f"chosen by {request.strategy}": request.strategy != "coverage" and not request.is_labelled(language),
+            f"adds {100 * added.sum() / coverage.whole:.2f} points of coverage ({', '.join(examples)})": examples,
+            "fills the budget": not examples and not request.is_labelled(language),
+            "all that its cap allows" if is_capped else "all of its text": is_exhausted,
+        }
+        cost = price.setup + price.of(len(own), words) if price else None
+        reason = "; ".join(fact for fact, holds in facts.items() if holds)
+        yield Line(language, [market.texts[row] for row in own], words, cost, reason)
+
+
+def _notes(request: Request, market: Market, coverage: Coverage, rows: list[int], size: int) -> Iterator[str]:
+    if size < ENOUGH_WORDS:
+        yield f"The target text is small, at {size:,} words, so the plan is rough. Give {ENOUGH_WORDS:,} or more."
+    if (shared := coverage.worth.sum() / coverage.whole) < LITTLE_SHARED:
+        yield f"The sources share almost nothing with the target text ({shared:.1%}), so expect little from them."
+    if (unspent := 1 - market.spend(rows) / market.limit) > 0.05:
+        yield f"{unspent:.0%} of the budget is left: the strategy finds nothing more to add within it and the caps."
+    chosen = {market.languages[number] for number in np.unique(market.language[rows])}
+    if passed_over := [language for language in market.languages if language not in chosen]:
+        yield f"Considered and not chosen: {', '.join(passed_over)}."
+    if request.target not in chosen:
+        offered = request.target in request.sources
+        step = "Compare a plan that has it alone" if offered else "Give it a row in a price sheet to weigh that"
+        finding = " MasakhaNER 2.0's authors found that about 500 target sentences match the best source."
+        yield f"The plan labels no '{request.target}' text.{finding * (request.kind == 'ner')} {step}."
+    yield "Coverage is the weighted share of the target's words that the sentences hold. It is no forecast of F1."

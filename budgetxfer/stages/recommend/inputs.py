@@ -1,0 +1,105 @@
+"""Reads the target's text, the sources and the prices that a recommendation rests on."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path, PurePath
+
+from budgetxfer.corpora import download
+from budgetxfer.corpora.catalogue import CATALOGUE
+from budgetxfer.corpora.readers import read_corpus
+from budgetxfer.corpora.sources import read_split
+from budgetxfer.errors import InputError, unknown
+from budgetxfer.selection.advice import DEFAULT_STRATEGY, Request
+from budgetxfer.selection.market import Budget, Price
+from budgetxfer.settings import Settings
+from budgetxfer.stages.recommend.price_sheet import read_prices
+from budgetxfer.study import PAPER_STRATEGIES, Dataset
+from budgetxfer.tasks import Example, Kind
+
+USUAL_DATASET: dict[Kind, str] = {"ner": "masakhaner2", "classification": "afrisenti"}
+
+
+def read_request(
+    kind: Kind,
+    target_file: str,
+    budget: Budget,
+    settings: Settings,
+    *,
+    target: str | None = None,
+    sources: Sequence[str] = (),
+    price_sheet: str | None = None,
+    strategy: str | None = None,
+    seed: int = 42,
+) -> Request:
+    strategy = strategy or DEFAULT_STRATEGY[kind]
+    if strategy not in (strategies := ("coverage", *PAPER_STRATEGIES)):
+        raise InputError(unknown("strategy", strategy, strategies))
+    if budget.unit == "money" and not price_sheet:
+        raise InputError("A budget in money needs prices. Give a sheet with --prices.")
+    target_text = _read_text(target_file)
+    sources = sources or [USUAL_DATASET[kind]]
+    texts, labelled = _read_sources(sources, kind, settings)
+    target = target or PurePath(target_file).stem
+    target = next((language for language in texts if language.casefold() == target.casefold()), target)
+
+    notes = list(_licence_notes(sources))
+    if target in labelled:
+        notes.append(f"The dataset already has {len(texts[target]):,} labelled '{target}' sentences. Use them too.")
+    texts.pop(target, None)
+    prices: dict[str, Price] = {}
+    if price_sheet:
+        quoted = read_prices(download.fetch(price_sheet), download.public(price_sheet), [*texts, target])
+        prices = dict.fromkeys(labelled - {target}, Price()) | quoted
+        if unpriced := [language for language in texts if language not in prices]:
+            notes.append(f"Left out, since the sheet gives no price: {', '.join(unpriced)}.")
+        texts = {code: text for code, text in (texts | {target: target_text}).items() if code in prices}
+    if not texts:
+        raise InputError(
+            f"There is no source with text{' and a price' * bool(price_sheet)} beside '{target}'. Add one."
+        )
+    return Request(kind, target, target_text, texts, prices, budget, strategy, seed, notes)
+
+
+def _read_text(location: str) -> list[str]:
+    data = download.fetch(location)
+    return _texts(read_corpus(data, download.public(location), "text", file_type=download.suffix(location)).examples)
+
+
+def _texts(examples: Sequence[Example]) -> list[str]:
+    return [example.text for example in examples if example.text]
+
+
+def _read_sources(sources: Sequence[str], kind: Kind, settings: Settings) -> tuple[dict[str, list[str]], set[str]]:
+    """Each language's sentences, and the languages that are already labelled for this task."""
+    texts: dict[str, list[str]] = {}
+    labelled: set[str] = set()
+    for source in sources:
+        for language, sentences in _read_source(source, settings):
+            if language in texts:
+                raise InputError(f"Two sources are both named '{language}'. Give one as NAME=FILE, or leave it out.")
+            if sentences:
+                texts[language] = sentences
+                labelled |= {language} if source == USUAL_DATASET[kind] else set()
+    return texts, labelled
+
+
+def _read_source(source: str, settings: Settings) -> list[tuple[str, list[str]]]:
+    path = Path(source).expanduser()
+    if source in CATALOGUE or "{language}" in source:
+        dataset = Dataset(name=source) if source in CATALOGUE else Dataset(path=source)
+        split = "train" if dataset.name or "{split}" in source else "all"
+        return [(code, _texts(rows)) for code, rows in read_split(dataset, "text", split, settings).items()]
+    if path.exists():
+        files = sorted(path.glob("[!.~]*")) if path.is_dir() else [path]
+        return [(file.stem, _read_text(str(file))) for file in files if file.is_file()]
+    name, _, location = source.partition("=")
+    if not (name and location):
+        raise InputError(
+            f"There is no file or folder at {source}, and it is an {unknown('dataset', source, CATALOGUE)}"
+        )
+    return [(name, _read_text(location))]
+
+
+def _licence_notes(sources: Sequence[str]) -> Iterator[str]:
+    for origin in (CATALOGUE[source].provenance for source in sources if source in CATALOGUE):
+        if origin.bars_commercial_use:
+            yield f"{origin.title} is under {origin.licence}, which bars commercial use."

@@ -1,0 +1,83 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from budgetxfer.selection.coverage import TOLERANCE, Coverage, index_for
+from budgetxfer.selection.pool import Pool, Sources
+
+PADDING = "aa bb cc dd ee ff gg"
+sentences = st.lists(
+    st.lists(st.sampled_from(["Kano", "Musa", "Abuja", "gida", "ruwa", "2024", "zz"]), min_size=1).map(" ".join),
+    min_size=1,
+    max_size=20,
+)
+
+
+def picks(texts, target_text, budget, kind="ner", seed=1):
+    rows = Pool(Sources(kind, {"src": texts}), "tgt", target_text, []).cover([budget], seed)[budget]
+    return {texts[row] for row in rows["src"]}
+
+
+def test_a_new_name_beats_one_that_is_already_covered():
+    texts = [f"Kano Musa {PADDING}", f"Kano Musa {PADDING} hh", f"Abuja Amina {PADDING} hh ii", f"Paris {PADDING}"]
+    assert picks(texts, ["Kano Musa Abuja Amina"], 2) == {texts[0], texts[2]}
+
+
+def test_neither_length_nor_a_fragment_wins():
+    texts = ["Kano", f"Kano {PADDING}", f"Kano {PADDING * 5}"]
+    assert picks(texts, ["Kano"], 1) == {texts[1]}
+
+
+def test_capitals_count_in_ner_alone():
+    texts = [f"gida {PADDING}", f"Kano {PADDING}", f"KANO GIDA {PADDING}"]
+    assert picks(texts, ["Kano gida"], 1) == {texts[1]}
+    assert picks(texts, ["Kano gida"], 1, "classification") == {texts[2]}
+
+
+def test_a_script_without_capitals_or_spaces_is_covered_too():
+    texts = ["父亲昨晚留在家里读书", "父亲今天去了市场买菜"]
+    assert picks(texts, ["孩子今天去了市场"], 1) == {texts[1]}
+
+
+def test_a_repeated_text_is_the_last_resort():
+    texts = [f"Kano {PADDING}"] * 5 + [PADDING]
+    assert picks(texts, ["Kano"], 2) == set(texts)
+
+
+def test_the_seed_changes_the_picks_and_repeats_them():
+    names = [f"Name{number}" for number in range(60)]
+    first, again, second = (picks([f"{name} {PADDING}" for name in names], names, 10, seed=seed) for seed in (1, 1, 2))
+    assert first == again != second
+
+
+@given(sentences, sentences, sentences, st.integers(1, 30))
+def test_the_budget_is_filled_and_a_smaller_one_nests(first, second, target_text, budget):
+    pool = Pool(Sources("ner", {"a": first, "b": second, "tgt": target_text}), "tgt", target_text, [])
+    small, large = pool.cover([budget], 1)[budget], pool.cover([budget + 5], 1)[budget + 5]
+    assert sum(len(set(rows)) for rows in small.values()) == min(budget, len(first) + len(second))
+    assert all(set(rows) <= set(large[language]) for language, rows in small.items())
+    assert "tgt" not in large
+
+
+@given(sentences, sentences)
+def test_each_pick_adds_nearly_the_most_that_any_could(texts, target_text):
+    coverage = Coverage(index_for("ner", texts), target_text, seed=1)
+    taken = []
+    for row in coverage.best_first(np.arange(len(texts))):
+        before = coverage.value(taken)
+        gains = {other: coverage.value([*taken, other]) - before for other in range(len(texts)) if other not in taken}
+        assert gains[row] >= (1 - TOLERANCE) * max(gains.values()) - 1e-4
+        taken.append(row)
+    assert coverage.value(taken) == pytest.approx(coverage.value(range(len(texts))), abs=1e-2)
+
+
+@pytest.mark.corpora
+def test_it_spends_no_more_words_than_a_random_sample(masakhaner_text):
+    sources = Sources("ner", masakhaner_text)
+    pool = Pool(sources, "kin", masakhaner_text["kin"], [])
+
+    def mean_words(rows):
+        return np.mean([len(sources.texts[language][row].split()) for language in rows for row in rows[language]])
+
+    assert mean_words(pool.cover([1000], 1)[1000]) < 1.1 * mean_words(pool.sample(pool.available, 1))
