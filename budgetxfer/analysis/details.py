@@ -1,5 +1,6 @@
 """What a run knows beyond its results table."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
@@ -31,3 +32,8 @@ def reads_target(results: Results, details: Details | None) -> list[str]:
     study = details.study if details else None
     by_overlap = [item.label for item in study.strategies if study.measure_of(item) == TEXT_OVERLAP] if study else []
     return [*results.labelled("coverage"), *by_overlap]
+
+
+def without_secrets(text: str) -> str:
+    """A report gets passed around, and a web address may hold a password or a signed query."""
+    return re.sub(r"(https?://)(?:[^/\s]*@)?([^\s?]*)(?:\?[^\s'\"]*)?", r"\1\2", text)

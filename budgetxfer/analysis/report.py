@@ -1,29 +1,57 @@
-"""The report's outline, and the files that it becomes."""
+"""A report's files, by their paths in its folder."""
 
-from markupsafe import escape
+from textwrap import fill
 
 from budgetxfer.analysis.comparisons import compare
-from budgetxfer.analysis.details import Details, reads_target
-from budgetxfer.analysis.formats import as_csv, as_text
+from budgetxfer.analysis.details import Details, reads_target, without_secrets
+from budgetxfer.analysis.formats import as_csv, as_markdown, as_text
+from budgetxfer.analysis.latex import as_latex
+from budgetxfer.analysis.outline import outline
+from budgetxfer.analysis.page.render import render_page
 from budgetxfer.analysis.results import Results
 from budgetxfer.analysis.results_file import write_results
 from budgetxfer.analysis.tables.comparisons import comparisons_csv
 from budgetxfer.analysis.tables.scores import f1_tables
 from budgetxfer.analysis.verdict import verdict
+from budgetxfer.study_file import dump_study
 
-PAGE, SUMMARY, RESULTS = "report.html", "summary.txt", "results.csv"
+PAGE, SUMMARY, RESULTS, STUDY = "report.html", "summary.txt", "results.csv", "study.yaml"
+NARROWED = "This run was narrowed to part of the study's grid. Its tests are corrected for that part alone."
 
 
 def build_report(results: Results, details: Details | None = None) -> dict[str, bytes]:
     comparisons = compare(results)
     found = verdict(results, comparisons, reads_target(results, details))
-    tables = f1_tables(results, details)
-    caveat = details.study.caveat if details else None
-    summary = "\n\n".join(filter(None, [caveat, found.title, *found.sentences, *found.cautions, *map(as_text, tables)]))
-    return {
+    sections = outline(results, comparisons, details)
+    warnings = list(filter(None, (details.study.caveat, details.manifest.narrowed * NARROWED))) if details else []
+    study = _repeatable_study(details) if details else ""
+
+    paragraphs = [*warnings, f"{found.title}.", " ".join(found.sentences), " ".join(found.cautions)]
+    summary = [*(fill(text, 110, break_on_hyphens=False) for text in paragraphs if text)]
+    summary += map(as_text, f1_tables(results, details))
+    files = {
+        PAGE: render_page(results, details, warnings, found, sections, study).encode(),
+        SUMMARY: ("\n\n".join(summary) + "\n").encode(),
         RESULTS: write_results(results),
         "tables/comparisons.csv": comparisons_csv(comparisons),
-        **{f"tables/{table.name}.csv": as_csv(table) for table in tables},
-        SUMMARY: summary.encode(),
-        PAGE: f'<!doctype html><meta charset="utf-8"><pre>{escape(summary)}</pre>'.encode(),
+        **({STUDY: study.encode()} if study else {}),
     }
+    for section in sections:
+        for table in section.tables:
+            files[f"tables/{table.name}.csv"] = as_csv(table)
+            files[f"tables/{table.name}.md"] = as_markdown(table).encode()
+            files[f"tables/{table.name}.tex"] = as_latex(table).encode()
+        for figure in section.figures:
+            files[f"figures/{figure.name}.svg"] = figure.svg
+            files[f"figures/{figure.name}.pdf"] = figure.pdf
+    return files
+
+
+def _repeatable_study(details: Details) -> str:
+    """The study, with each hub model pinned to the commit that the run used."""
+    frozen = details.manifest.models
+    models = {
+        name: model if frozen[name].is_folder else model.model_copy(update={"revision": frozen[name].commit})
+        for name, model in details.study.models.items()
+    }
+    return without_secrets(dump_study(details.study.model_copy(update={"models": models})))

@@ -13,6 +13,7 @@ MOST_COLUMNS = 6
 _NUMERIC = re.compile(rf"[\[<+−]*\d[^A-Za-z]*|{DASH}|")
 
 Values = Mapping[str, Any]
+Column = str | Callable[[Values], "str | Entry"]
 
 
 class Entry(NamedTuple):
@@ -48,12 +49,12 @@ class Table:
         title: str,
         note: str,
         values: Sequence[Values],
-        columns: Mapping[str, str | Callable[[Values], str | Entry]],
+        columns: Mapping[str, Column],
         **layout: Any,
     ) -> "Table":
         """A row for each of `values`. A column is the name of one of them, or a function of them all."""
 
-        def entry(column: str | Callable[[Values], str | Entry], row: Values) -> Entry:
+        def entry(column: Column, row: Values) -> Entry:
             shown = column(row) if callable(column) else row[column]
             if isinstance(shown, Entry):
                 return shown

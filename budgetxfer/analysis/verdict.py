@@ -58,11 +58,11 @@ def _margin(results: Results, wins: Sequence[Comparison]) -> str:
     widest = wins[0]
     low, high = sorted(abs(limit or 0) * 100 for limit in (widest.test.ci_low, widest.test.ci_high))
     evidence = f"95% interval {low:.1f} to {high:.1f}, corrected p {_equals(widest.p_bonferroni)}"
-    margin = f"by {abs(widest.delta) * 100:.1f} F1 points on {_condition(widest)} ({evidence})"
+    margin = f"{abs(widest.delta) * 100:.1f} F1 points on {_condition(widest)} ({evidence})"
     if len(wins) == 1:
-        return margin
-    conditions = len(list(results.conditions()))
-    return f"in {len(wins)} of {conditions} conditions, by at least {abs(wins[-1].delta) * 100:.1f} points and at most {margin.removeprefix('by ')}"
+        return f"by {margin}"
+    where = f"in {len(wins)} of {len(list(results.conditions()))} conditions"
+    return f"{where}, by at least {abs(wins[-1].delta) * 100:.1f} and at most {margin}"
 
 
 def _handicap(wins: Sequence[Comparison]) -> str:
@@ -102,7 +102,8 @@ def _the_rest(
             "and each shared training is counted once."
         )
     if untested := [comparison.obstacle for comparison in planned if comparison.obstacle]:
-        yield f"No test can be computed for {len(untested):,} of {count(len(planned), 'planned comparison')}: {series(untested)}."
+        share = f"{len(untested):,} of {count(len(planned), 'planned comparison')}"
+        yield f"The test cannot be computed for {share}: {series(untested)}."
 
 
 def _cautions(results: Results) -> Iterator[str]:

@@ -1,31 +1,37 @@
 """Score a run's stored predictions and write its report."""
 
 import logging
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from datetime import UTC, datetime
+from pathlib import Path
 from typing import TypeVar
 
 from pydantic import ValidationError
 
-from budgetxfer.analysis.details import Details
-from budgetxfer.analysis.report import PAGE, SUMMARY, build_report
+from budgetxfer.analysis.details import Details, without_secrets
+from budgetxfer.analysis.report import PAGE, RESULTS, SUMMARY, build_report
 from budgetxfer.analysis.results import CELL, Result, Results
+from budgetxfer.analysis.results_file import read_results
 from budgetxfer.analysis.scoring import Gold, Score
-from budgetxfer.records import Cell, Manifest
+from budgetxfer.errors import InputError
+from budgetxfer.keys import canonical, sha256
+from budgetxfer.records import Cell, Finding, Manifest
 from budgetxfer.runs import Run, load_examples, load_prediction, load_training
-from budgetxfer.store import Missing
+from budgetxfer.store import Missing, Store
+from budgetxfer.store.folder import FolderStore
 
 log = logging.getLogger(__name__)
 
+CONTENTS = ".contents.json"  # each file's hash, which tells a report's own files from a user's
 THREADS = 8  # they wait on S3, and each holds one prediction
 Key = TypeVar("Key")
 Value = TypeVar("Value")
 
 
 def report(run: Run) -> str:
-    """Returns the location of the page, which is written last. Missing work is reported, never raised."""
+    """Returns the location of the page. Missing work is reported, never raised."""
     log.info("Scoring %d cells and writing the report", len(run.plan.cells))
     results, tallies = _score(run)
     details = Details(
@@ -38,18 +44,46 @@ def report(run: Run) -> str:
         previous=_previous(run),
         reported=datetime.now(UTC),
     )
-    files = {run.report_key(name): data for name, data in build_report(results, details).items()}
-    page = run.report_key(PAGE)
-    with ThreadPoolExecutor(THREADS) as pool:
-        list(pool.map(run.store.delete, set(run.store.keys(run.report_key())) - set(files)))
-        list(pool.map(lambda key: run.store.write(key, files[key], replace=True), set(files) - {page}))
-    run.store.write(page, files[page], replace=True)
-    return run.store.location(page)
+    prefix = run.report_key()
+    return _publish(run.store, prefix, build_report(results, details), replacing=run.store.keys(prefix))
 
 
 def headline(run: Run) -> str:
     """The stored report's verdict and F1 tables, as plain text."""
     return run.store.read(run.report_key(SUMMARY)).decode().rstrip()
+
+
+def report_from_file(table: Path, folder: Path, baseline: str | None = None) -> str:
+    """Returns the summary and the page's location. Only the unedited files of an earlier report are replaced."""
+    files = build_report(read_results(table.read_bytes(), str(table), baseline))
+    if (folder / RESULTS).exists() and table.samefile(folder / RESULTS):
+        del files[RESULTS]
+    store = FolderStore(folder)
+    try:
+        ours = _unedited(store) - {RESULTS} if RESULTS not in files else _unedited(store)
+        for name in sorted(set(files) - ours):
+            if (path := folder / name).exists() and path.read_bytes() != files[name]:
+                raise InputError(f"The report would replace {path}, which it did not write. Choose another folder.")
+        location = _publish(store, "", files, replacing=ours)
+    except OSError as error:
+        raise InputError(f"Cannot write {error.filename}: {error.strerror}. Choose another folder.") from None
+    return f"{files[SUMMARY].decode()}\n{location}"
+
+
+def _unedited(store: Store) -> set[str]:
+    hashes = _each(store.load, [CONTENTS]).get(CONTENTS, {})
+    return {name for name, data in _each(store.read, hashes).items() if sha256(data) == hashes[name]}
+
+
+def _publish(store: Store, prefix: str, files: Mapping[str, bytes], replacing: Iterable[str]) -> str:
+    """The page is written last, so whoever finds it finds the rest."""
+    rest = {prefix + name: data for name, data in files.items() if name != PAGE}
+    rest[prefix + CONTENTS] = canonical({name: sha256(data) for name, data in files.items()})
+    with ThreadPoolExecutor(THREADS) as pool:
+        list(pool.map(store.delete, set(replacing) - {*rest, prefix + PAGE}))
+        list(pool.map(lambda key: store.write(key, rest[key], replace=True), rest))
+    store.write(prefix + PAGE, files[PAGE], replace=True)
+    return store.location(prefix + PAGE)
 
 
 def _score(run: Run) -> tuple[Results, dict]:
@@ -82,7 +116,7 @@ def _result(cell: Cell, gold: Gold, score: Score | None, failure: str | None) ->
     known.update(guessing=gold.guessing, majority=gold.majority)
     if score is None:
         reason = failure or "no prediction is stored: the training did not finish, or its output was damaged"
-        return Result(**known, f1=None, missing_because=reason)
+        return Result(**known, f1=None, missing_because=without_secrets(reason))
     return Result(**known, f1=score.f1, collapsed=score.collapsed)
 
 
@@ -100,7 +134,7 @@ def _each(load: Callable[[Key], Value], keys: Iterable[Key]) -> dict[Key, Value]
     return {key: found[key] for key in wanted if key in found}
 
 
-def _findings(run: Run) -> list:
+def _findings(run: Run) -> list[Finding]:
     return [finding for findings in _each(run.findings, run.manifest.datasets).values() for finding in findings]
 
 

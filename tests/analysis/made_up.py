@@ -64,8 +64,8 @@ def study(**fields):
 def gold_labels(kind, size, draw):
     if kind == "classification":
         return draw.choices(CLASSES, (1, 3, 2), k=size)
-    spans = (["O"], ["B-PER", "I-PER"], ["B-LOC"], ["B-ORG", "I-ORG"], ["B-DATE"])
-    return [" ".join(sum(draw.choices(spans, (40, 1, 1, 1, 1), k=draw.randint(8, 40)), [])) for _ in range(size)]
+    spans = ("O", "B-PER I-PER", "B-LOC", "B-ORG I-ORG", "B-DATE")
+    return [" ".join(draw.choices(spans, (40, 1, 1, 1, 1), k=draw.randint(8, 40))) for _ in range(size)]
 
 
 def corrupt(kind, labels, rate, draw):

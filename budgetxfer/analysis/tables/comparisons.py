@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from budgetxfer.analysis.comparisons import Comparison
 from budgetxfer.analysis.results import Results
-from budgetxfer.analysis.table import Entry, Table, Values
+from budgetxfer.analysis.table import Column, Entry, Table, Values
 from budgetxfer.analysis.wording import count, interval, number, p_value, signed, stars
 from budgetxfer.safe_csv import write_csv
 
@@ -20,7 +20,7 @@ def comparisons_csv(comparisons: Sequence[Comparison]) -> bytes:
 
 
 def comparison_tables(results: Results, comparisons: Sequence[Comparison]) -> list[Table]:
-    columns = {
+    columns: dict[str, Column] = {
         "Budget": "budget",
         "Strategy": lambda row: Entry(
             row["strategy"],
@@ -46,7 +46,7 @@ def comparison_tables(results: Results, comparisons: Sequence[Comparison]) -> li
             f"Paired t-tests against {results.baseline} on {panel.title}",
             _note(its),
             [_values(comparison) for comparison in its],
-            columns,  # type: ignore[arg-type]
+            columns,
             grouped_by=1,
         )
         for panel in results.panels

@@ -1,0 +1,112 @@
+"""The report's sections, in order. A new table or figure is placed here."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+
+from budgetxfer.analysis.changes import changes
+from budgetxfer.analysis.comparisons import Comparison
+from budgetxfer.analysis.details import Details, without_secrets
+from budgetxfer.analysis.figures.canvas import Figure, drawing
+from budgetxfer.analysis.figures.scores import f1_by_budget, forest, learning_curves
+from budgetxfer.analysis.figures.sources import allocations, heat_map
+from budgetxfer.analysis.results import Panel, Results, slugs
+from budgetxfer.analysis.table import Table
+from budgetxfer.analysis.tables import budgets, provenance, rankings, scores, sources
+from budgetxfer.analysis.tables.comparisons import comparison_tables
+from budgetxfer.analysis.wording import series
+from budgetxfer.study import PARALLEL
+
+MOST_PANELS = 8  # of each kind of figure
+
+
+@dataclass
+class Section:
+    title: str
+    paragraphs: Sequence[str]
+    tables: Sequence[Table] = ()
+    figures: Sequence[Figure] = ()
+    points: Sequence[str] = field(default=(), kw_only=True)
+
+    def __post_init__(self) -> None:
+        self.paragraphs = [without_secrets(paragraph) for paragraph in self.paragraphs if paragraph]
+        self.points = [without_secrets(point) for point in self.points]
+        self.tables = [table for table in self.tables if table.values]
+
+
+def outline(results: Results, comparisons: Sequence[Comparison], details: Details | None) -> list[Section]:
+    with drawing():
+        sections = list(_sections(results, comparisons, details))
+    return [section for section in sections if section.tables or section.figures or section.points]
+
+
+def _sections(results: Results, comparisons: Sequence[Comparison], details: Details | None) -> Iterator[Section]:
+    def figures(draw: Callable[..., Iterable[Figure]], *more: object) -> list[Figure]:
+        panels: list[Panel] = results.panels[:MOST_PANELS]
+        return [figure for panel in panels for figure in draw(results, panel, *more)]
+
+    many = f"Figures cover the first {MOST_PANELS} pairs of task and model. Tables cover them all."
+    yield Section(
+        "Scores",
+        [many * (len(results.panels) > MOST_PANELS)],
+        [*scores.f1_tables(results, details), *(scores.label_tables(results, details) if details else ())],
+        figures(f1_by_budget),
+    )
+    yield Section(
+        "Comparisons", _how_to_read(results), comparison_tables(results, comparisons), figures(forest, comparisons)
+    )
+    if len(results.strategies) > 1:
+        yield Section("Rankings", [], [rankings.ranking_table(results), rankings.win_rate_table(results)])
+    one_budget = all(len(its) == 1 for its in results.budgets.values())
+    yield Section(
+        "Budget",
+        ["With one budget, the effect of spending more cannot be computed." * one_budget],
+        [budgets.use_table(results), budgets.effect_table(results), budgets.saving_table(results)],
+    )
+    yield Section(
+        "Sources",
+        [_parallel_corpus(details)] if details else [],
+        [*sources.source_tables(results), *([sources.similarity_table(details)] if details else ())],
+        [*figures(allocations), *(_heat_maps(results, details) if details else ())],
+    )
+    yield Section(
+        "Training",
+        [],
+        [provenance.missing_table(results), provenance.collapsed_table(results)],
+        figures(learning_curves, details) if details else [],
+    )
+    if details:
+        yield Section("Changes", [f"Since run {details.manifest.previous}:"], points=changes(details))
+        barred = series(provenance.barred_from_commerce(details))
+        yield Section(
+            "Provenance", [barred and f"{barred} may not be used commercially."], list(provenance.run_tables(details))
+        )
+
+
+def _how_to_read(results: Results) -> list[str]:
+    control = (
+        "The size-matched control draws on several sources but has only as many examples as All-from-Best could use. "
+        "The difference between those two is therefore due to the sources, not to the amount of data."
+    )
+    return [
+        "Cells are paired by target and seed, and d is the mean difference over the differences' standard deviation. "
+        "A small corrected p speaks only for these targets. A claim about other languages also needs the test by "
+        "target, which counts each target once. A difference is firm, and enters the verdict, only if it also holds "
+        "when the correction covers every model and when pairs that share a training count as one.",
+        control * bool(results.labelled("size-matched") and results.labelled("all-from-best")),
+    ]
+
+
+def _parallel_corpus(details: Details) -> str:
+    if PARALLEL not in details.manifest.datasets:
+        return ""
+    limit = f", cut to {details.study.parallel_limit:,} sentences" if details.study.parallel_limit else ""
+    papers = "" if details.study.parallel.name == "flores200" else " The paper used FLORES-200's devtest sentences."
+    title = details.manifest.datasets[PARALLEL].provenance.title
+    return f"Cosine gap was measured on the parallel corpus {title}{limit}.{papers}"
+
+
+def _heat_maps(results: Results, details: Details) -> Iterator[Figure]:
+    matrices = details.plan.similarities[:MOST_PANELS]
+    names = slugs(f"{its.task}-{its.model}-{its.measure.rpartition('/')[2]}" for its in matrices)
+    for similarity, slug in zip(matrices, names, strict=True):
+        yield from heat_map(similarity, results.targets.get(similarity.task, []), slug)

@@ -1,0 +1,92 @@
+"""What the run read, what it left out and what it ran on."""
+
+from collections.abc import Iterator
+
+from budgetxfer.analysis.details import Details
+from budgetxfer.analysis.results import CELL, Result, Results, distinct
+from budgetxfer.analysis.table import Column, Table, Values
+from budgetxfer.analysis.wording import count, duration, series
+from budgetxfer.study import PARALLEL
+
+RESEARCH_ONLY_MODELS = "UBC-NLP/serengeti"
+_PLACE: dict[str, Column] = {**{name.capitalize(): name for name in CELL}, "Seed": lambda row: str(row["seed"])}
+
+
+def missing_table(results: Results) -> Table:
+    values = [{**_place(cell), "reason": cell.missing_because} for cell in results.missing]
+    note = "Each is left out of the pairs that need it. The Bonferroni family stays as planned."
+    return Table.of("missing", "Missing cells", note, values, {**_PLACE, "Reason": "reason"}, folded=len(values) > 12)
+
+
+def collapsed_table(results: Results) -> Table:
+    values = [_place(cell) for cell in results.cells if cell.collapsed]
+    note = "The model gave nearly everything one label. These scores stay in every mean and test."
+    return Table.of("collapsed", "Collapsed runs", note, values, _PLACE, folded=len(values) > 12)
+
+
+def _place(cell: Result) -> Values:
+    return dict(zip(CELL, cell.place, strict=True))
+
+
+def barred_from_commerce(details: Details) -> list[str]:
+    datasets = (dataset.provenance for dataset in details.manifest.datasets.values())
+    return [
+        *(dataset.title for dataset in datasets if dataset.bars_commercial_use),
+        *(model.id for model in details.manifest.models.values() if model.id.startswith(RESEARCH_ONLY_MODELS)),
+    ]
+
+
+def run_tables(details: Details) -> Iterator[Table]:
+    manifest = details.manifest
+    datasets = [
+        {"used_for": "parallel corpus" if name == PARALLEL else name, **dataset.provenance.model_dump()}
+        for name, dataset in manifest.datasets.items()
+    ]
+    columns: dict[str, Column] = {
+        **{"Used for": "used_for", "Dataset": "title", "Revision": "revision"},
+        "Licence": lambda row: (row["licence"] or "not stated") + " (bars commercial use)" * row["bars_commercial_use"],
+        "Credit": "credit",
+    }
+    yield Table.of("datasets", "Data", "", datasets, columns)
+
+    models = [{"name": name, **model.model_dump(exclude={"is_folder"})} for name, model in manifest.models.items()]
+    columns = {
+        **{"Name": "name", "Model": "id", "Commit": "commit"},
+        "Layers": lambda row: str(row["layers"] or "all"),
+        "Licence": lambda row: "research only" if row["id"].startswith(RESEARCH_ONLY_MODELS) else "see its model card",
+    }
+    yield Table.of("models", "Models", "", models, columns)
+
+    facts = [{"fact": fact, "value": value} for fact, value in _facts(details).items() if value]
+    yield Table.of("run", "This run", "", facts, {"What": "fact", "Value": "value"})
+
+    left_out = [language.model_dump() for language in details.plan.left_out]
+    columns = {"Task": "task", "Language": "language", "Reason": "reason"}
+    yield Table.of("left-out", "Languages left out", "", left_out, columns, grouped_by=1)
+
+    findings = [{**found.model_dump(), "examples": "; ".join(found.examples)} for found in details.findings]
+    columns = {name.capitalize(): name for name in ("dataset", "language", "split", "check", "count", "examples")}
+    yield Table.of("warnings", "Warnings from the data checks", "", findings, columns, grouped_by=2, folded=True)
+
+
+def _facts(details: Details) -> dict[str, str]:
+    trainings, new = details.trainings, set(details.plan.pending)
+    versions = sorted({pair for training in trainings.values() for pair in training.versions.items()})
+    seconds = {key: training.seconds for key, training in trainings.items()}
+    return {
+        "Run": details.run_id,
+        "Started": f"{details.manifest.started:%Y-%m-%d %H:%M %Z}",
+        "From start to report": duration((details.reported - details.manifest.started).total_seconds()),
+        "Trainings": training_counts(details),
+        "Time training in this run": duration(sum(spent for key, spent in seconds.items() if key in new)),
+        "Time training, with reused work": duration(sum(seconds.values())),
+        "Hardware": series(distinct(trainings.values(), "hardware"), 20),
+        "Versions": ", ".join(map(" ".join, dict.fromkeys([("budgetxfer", details.manifest.release), *versions]))),
+    }
+
+
+def training_counts(details: Details) -> str:
+    needed, new = set(distinct(details.plan.cells, "training")), set(details.plan.pending)
+    made = len(new & set(details.trainings))
+    unfinished = f", {len(new) - made:,} unfinished" if made < len(new) else ""
+    return f"{count(len(needed), 'distinct training')}: {len(needed - new):,} reused, {made:,} made anew{unfinished}"
