@@ -1,6 +1,7 @@
 """CoNLL: a word and its tag on each line, and a blank line between sentences."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
@@ -13,7 +14,10 @@ from budgetxfer.sheets.files import error_at
 Fields = tuple[int, list[str]]  # a line's number and its columns
 
 _SAMPLE = 200  # sentences, from which the columns are told apart
-_SETTING = re.compile(r"#\s*[\w.]+( \w+)?\s*[=:]\s")
+_SAMPLE_CHARACTERS = 20_000
+_REGULAR = re.compile(r"(?:\S++[ \t](?:O\n|B-([A-Z]++)\n(?:\S++[ \t]I-\1\n)*))+")
+_SETTING = re.compile(r"# ?[\w. ]+ = ")
+_SPREADSHEET_QUOTED = re.compile(r'"[^"]*(""[^"]*)+"')
 
 
 class _Layout(NamedTuple):
@@ -22,25 +26,55 @@ class _Layout(NamedTuple):
     tag: int
 
 
-def split_lines(text: str) -> Iterator[Fields]:
-    """Where a line has tabs they alone divide it, so a word may hold a space."""
-    for number, line in enumerate(text.split("\n"), 1):
+def read_text(text: str, name: str) -> Corpus:
+    usual = _usual_width(text)
+    layout = _layout(list(islice(_sentences(first_lines(text)), _SAMPLE)))
+    corpus, number = Corpus(), 1
+    for block in text.split("\n\n"):
+        if layout.width == 2 and _REGULAR.fullmatch(block + "\n") and "-DOCSTART-" not in block and '""' not in block:
+            fields = block.split()  # most sentences need no mending, and whole ones are read several times faster
+            corpus.add(number, unicodedata.normalize("NFC", " ".join(fields[::2])), " ".join(fields[1::2]))
+        else:
+            for sentence in _sentences(_split(block, number, usual)):
+                add_sentence(corpus, _tokens(sentence, layout, name), name)
+        number += block.count("\n") + 2
+    return corpus
+
+
+def read_cells(lines: Iterable[Fields], name: str) -> Corpus:
+    """CoNLL that was pasted into a spreadsheet."""
+    sentences = list(_sentences(lines))
+    layout, corpus = _layout(sentences[:_SAMPLE]), Corpus()
+    for sentence in sentences:
+        add_sentence(corpus, _tokens(sentence, layout, name), name)
+    return corpus
+
+
+def first_lines(text: str) -> Iterator[Fields]:
+    return _split(_head(text), 1, _usual_width(text))
+
+
+def _head(text: str) -> str:
+    return text[: text.find("\n", _SAMPLE_CHARACTERS) + 1 or None]
+
+
+def _usual_width(text: str) -> int:
+    widths = Counter(len(line.split()) for line in _head(text).split("\n") if line.strip())
+    return max(widths, key=lambda width: (widths[width], -width), default=2)
+
+
+def _split(text: str, start: int, usual: int) -> Iterator[Fields]:
+    """Any white space divides a line, unless that gives it too many columns and its tabs alone do not."""
+    for number, line in enumerate(text.split("\n"), start):
         fields = line.split()
         if len(fields) == 1 and line[0].isspace() and parse_tag(fields[0]):
             fields = ["", *fields]
-        elif len(fields) > 2 and ("\t" in line.strip() or "\xa0" in line):
-            fields = [field.strip() for field in re.split("\t" if "\t" in line.strip() else " ", line) if field.strip()]
+        elif len(fields) > usual:
+            wider = [field for field in map(str.strip, line.split("\t" if "\t" in line.strip() else " ")) if field]
+            fields = wider if len(wider) == usual else fields
+        if '""' in line and "\t" in line and _SPREADSHEET_QUOTED.fullmatch(fields[0]):
+            fields[0] = fields[0][1:-1].replace('""', '"')
         yield number, fields
-
-
-def read_conll(lines: Iterable[Fields], name: str) -> Corpus:
-    sentences = _sentences(lines)
-    sample = list(islice(sentences, _SAMPLE))
-    layout = _layout(sample)
-    corpus = Corpus()
-    for sentence in chain(sample, sentences):
-        add_sentence(corpus, _tokens(sentence, layout, name), name)
-    return corpus
 
 
 def looks_tagged(lines: Iterable[Fields]) -> bool:
@@ -66,7 +100,7 @@ def _is_comment(fields: list[str]) -> bool:
     text = " ".join(fields)
     if not text.startswith("#"):
         return False
-    return bool(_SETTING.match(text)) or (" " in text and not parse_tag(fields[-1]) and text[1] in " #")
+    return bool(_SETTING.match(text)) or (" " in text and text[1] in " #" and not any(map(parse_tag, fields[1:])))
 
 
 def _layout(sample: Sequence[list[Fields]]) -> _Layout:

@@ -5,6 +5,7 @@ import re
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from itertools import pairwise
 from typing import Any
 
 from budgetxfer.corpora.corpus import Corpus
@@ -17,14 +18,13 @@ _NUMPY_GAP = re.compile(r"""('(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+")\s*,?""")
 
 def read_tagged_rows(rows: Sequence[Row], name: str) -> Corpus:
     corpus = Corpus()
-    if any(isinstance(row.cells["label"], list) or " " in row["label"] for row in rows[:200]) and _are_sentences(rows):
+    if _are_sentences(rows):
         for row in rows:
             words, tags = items(row.cells["text"], row["label"].startswith("[")), items(row.cells["label"], True)
             if words and len(words) == len(tags):
                 add_sentence(corpus, ((row.line, word, tag) for word, tag in zip(words, tags, strict=True)), name)
             else:
-                problem = f"this sentence has {len(words)} words and {len(tags)} tags."
-                raise row.error(f"{problem} Give each word one tag, such as O, B-PER or I-PER.")
+                corpus.add(row.line, " ".join(words), " ".join(tags))  # for the data checks to report
     else:
         for sentence in _group_words(rows):
             add_sentence(corpus, sentence, name)
@@ -49,7 +49,10 @@ def _are_sentences(rows: Sequence[Row]) -> bool:
 def _group_words(rows: Sequence[Row]) -> Iterator[list[Token]]:
     """A sentence ends where the sentence id changes or, if there are no ids, at a blank row."""
     ids = [row["sentence"] for row in rows]
-    has_ids = any(ids) and len(set(ids)) < len(ids)
+    # A column headed just "id" may number the words, and then no two neighbours share one.
+    if not any(ids) and any(before["id"] == after["id"] for before, after in pairwise(rows)):
+        ids = [row["id"] for row in rows]
+    has_ids = any(ids)
     sentence: list[Token] = []
     current = ""
     for row, sentence_id in zip(rows, ids, strict=True):

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Iterator
 from contextlib import suppress
-from itertools import islice
+from functools import cached_property
 from pathlib import PurePath
 
 from budgetxfer.corpora import conll, records
@@ -20,7 +20,7 @@ TEXT = ("text", "tweet", "sentence", "content", "review", "comment", "headline",
 CLASS = ("label", "labels", "sentiment", "category", "class", "topic", "polarity", "intent", "emotion", "tag")
 WORDS = ("tokens", "words", "token", "word", "form", "text", "sentence")
 TAGS = ("ner_tags", "ner_tag", "ner", "tags", "tag", "labels", "label", "entity", "bio")
-SENTENCE_ID = ("sentence_id", "sent_id", "sentence_number", "sentence_no", "sentence_idx", "sentence", "sent", "id")
+SENTENCE_ID = ("sentence_id", "sent_id", "sentence_number", "sentence_no", "sentence_idx", "sentence", "sent")
 ROW_ID = ("index_id", "id", "sentence_id", "sent_id")
 
 _JSON = (".jsonl", ".ndjson", ".json")
@@ -49,17 +49,23 @@ class _File:
         parse = records.parquet_records if self.is_parquet else records.json_records
         return records.read_records(parse(self.data, self.name), self.name, headers, optional)
 
-    def fields(self) -> Iterator[conll.Fields]:
-        """The columns of a file that has no header."""
-        if is_workbook(self.data) or self.suffix == ".csv":
-            tagged = (grid for grid in grids(self.data, self.name) if conll.looks_tagged(_grid_fields(grid)))
-            if grid := next(tagged, None):
-                return _grid_fields(grid)
-        return iter(()) if is_workbook(self.data) else conll.split_lines(file_text(self.data, self.name))
+    @cached_property
+    def text(self) -> str:
+        return "" if is_workbook(self.data) else file_text(self.data, self.name)
+
+    @cached_property
+    def is_conll(self) -> bool:
+        return self.suffix != ".csv" and conll.looks_tagged(conll.first_lines(self.text))
+
+    @cached_property
+    def tagged_grid(self) -> Grid | None:
+        """The cells of a table that holds words and tags."""
+        candidates = grids(self.data, self.name) if self.is_table and not self.is_conll else ()
+        return next((grid for grid in candidates if conll.looks_tagged(_grid_fields(grid))), None)
 
     def plain_lines(self) -> Corpus:
         corpus = Corpus()
-        for number, line in enumerate(file_text(self.data, self.name).split("\n"), 1):
+        for number, line in enumerate(self.text.split("\n"), 1):
             if text := tidy(line):
                 corpus.add(number, text)
         return corpus
@@ -75,24 +81,38 @@ def _grid_fields(grid: Grid) -> Iterator[conll.Fields]:
 
 
 def _ner(file: _File) -> Corpus:
-    headers = {"text": WORDS, "label": TAGS, "sentence": SENTENCE_ID}
+    headers = {"text": WORDS, "label": TAGS, "sentence": SENTENCE_ID, "id": ["id"]}
     try:
-        return read_tagged_rows(file.rows(headers, optional=["sentence"]), file.name)
+        return read_tagged_rows(file.rows(headers, optional=["sentence", "id"]), file.name)
     except NoHeader:
-        if file.has_records or (file.is_table and not conll.looks_tagged(file.fields())):
+        if file.has_records or (file.is_table and not file.is_conll and not file.tagged_grid):
             raise
-    lines = file.fields()
-    first = list(islice(lines, 1))
-    is_header = first and {"text", "label"} <= set(find_columns(first[0][1], headers))
-    return conll.read_conll(lines if is_header else (line for part in (first, lines) for line in part), file.name)
+    if file.tagged_grid:
+        return conll.read_cells(_grid_fields(file.tagged_grid), file.name)
+    first, _, rest = file.text.partition("\n")
+    is_header = {"text", "label"} <= set(find_columns(first.split(), headers))
+    return conll.read_text("\n" + rest if is_header else file.text, file.name)
 
 
 def _classification(file: _File) -> Corpus:
     """An empty text or label is kept, for the data checks to report."""
     corpus = Corpus()
-    for row in file.rows({"text": TEXT, "label": CLASS}):
+    rows = file.rows({"text": TEXT, "label": CLASS})
+    for row in rows:
         corpus.add(row.line, _single(row, "text"), canonical_label("classification", _single(row, "label")))
+    labels = {label for _, label in corpus.examples if label}
+    for row, (text, _) in zip(rows, corpus.examples, strict=True):
+        if "\n" in text and row.table.delimiter and _holds_rows(text, row.table.delimiter, labels):
+            raise row.error("a stray quote here runs on into the next rows. Remove it, or double it inside quotes.")
     return corpus
+
+
+def _holds_rows(text: str, delimiter: str, labels: Collection[str]) -> bool:
+    """Two stray quotes make a well-formed cell of all that lies between them, the rows' labels included."""
+    lines = [line.split(delimiter) for line in text.lower().split("\n")]
+    return all(len(cells) > 1 for cells in lines[1:-1]) and (
+        any(cell.strip() in labels for cell in lines[0][1:] + lines[-1][:-1])
+    )
 
 
 def _single(row: Row, column: str) -> str:
@@ -131,7 +151,7 @@ def _text(file: _File) -> Corpus:
 
 
 def _any_text(file: _File) -> Corpus:
-    if not file.has_records and conll.looks_tagged(file.fields()):
+    if not file.has_records and (file.is_conll or file.tagged_grid):
         return _ner(file)
     with suppress(*() if file.is_table else (NoHeader,)):
         # In a file that may be plain sentences, only a header of two known columns shows a table.

@@ -48,4 +48,5 @@ def add_sentence(corpus: Corpus, tokens: Iterable[Token], name: str) -> None:
 
 def _refuse(name: str, line: int, word: str, tag: str) -> tuple[str, str]:
     problem = f"{excerpt(tag)} is not a tag" if tag.strip() else "the tag is missing"
-    raise error_at(name, line, f"{problem} after {excerpt(word)}. Give each word one tag, such as O, B-PER or I-PER.")
+    fix = "Give each word one tag" if not tag.isdecimal() else "Write tags by name and not by number"
+    raise error_at(name, line, f"{problem} after {excerpt(word)}. {fix}, such as O, B-PER or I-PER.")

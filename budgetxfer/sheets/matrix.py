@@ -32,9 +32,13 @@ def read_matrix(data: bytes, name: str) -> dict[str, dict[str, float]]:
         sources.append(source)
         table.add(line, {target: cells[at] for at, target in targets.items()})
     rows = dict(zip(sources, table.rows, strict=True))
+    spelling = {source.casefold(): source for source in sources}
     return {
-        target: {source: row.number(target) for source, row in rows.items() if row[target].lower() not in _BLANKS}
+        spelling.get(target.casefold(), target): {
+            source: row.number(target) for source, row in rows.items() if row[target].lower() not in _BLANKS
+        }
         for target in targets.values()
+        if target in rows or any(is_number(row[target]) for row in table.rows)  # any other column holds remarks
     }
 
 
@@ -43,8 +47,8 @@ def _header(grid: Grid) -> Line | None:
     header = None
     for line, cells in islice(grid.lines(), HEADER_WITHIN):
         first, *rest = [text for text in map(tidy, cells) if text] or [""]
-        if any(map(is_number, rest)) and header and not any(mark in first for mark in ";\t"):
-            return header
+        if header and any(map(is_number, rest)):
+            return None if ";" in first or "\t" in first else header  # these show that the delimiter is another
         if is_filled(cells[1:]) and any(text.lower() not in _BLANKS for text in rest or [first]):
             header = line, cells
     return None

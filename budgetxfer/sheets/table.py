@@ -2,9 +2,9 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -118,7 +118,8 @@ def missing_column(name: str, line: int, titles: Sequence[Any], column: str, acc
     return NoHeader(f"{name}, line {line}: found no {column} column among {seen}. {fix}")
 
 
-def _plain(title: object) -> str:
+@lru_cache(maxsize=256, typed=True)
+def _plain(title: Hashable) -> str:
     return re.sub(r"[\W_]+", "", tidy(title).casefold()) or tidy(title)
 
 

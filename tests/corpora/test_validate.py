@@ -1,0 +1,129 @@
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+from typer.testing import CliRunner
+
+from budgetxfer.cli import app
+from budgetxfer.corpora import checks
+from budgetxfer.corpora.labels import allowed_labels
+from budgetxfer.errors import InputError
+from budgetxfer.runs import pointed_run
+
+SUITES = Path(__file__).parents[2] / "data_checks"
+PATTERN = "data/sentiment/{language}/{split}.tsv"
+
+
+@pytest.mark.parametrize(
+    ("path", "text", "message"),
+    [
+        (
+            "sentiment/bbb/train.tsv",
+            "a text\t\n",
+            r"mood, bbb, train: examples with no label \(1\)\n.*line 32: 'a text'",
+        ),
+        ("sentiment/bbb/train.tsv", "\tpositive\n", "examples with no text"),
+        ("sentiment/bbb/train.tsv", "a\tpostive\n", "line 32: 'postive'. Correct it to one of negative, neutral, pos"),
+        ("sentiment/aaa/test.tsv", "a\tmixed\n", "mood, aaa, test: unknown labels"),
+        ("parallel/ccc.txt", "one more\n", r"unaligned parallel text.*\n.*ccc.txt, line 9: 9 sentences, but .* has 8"),
+    ],
+)
+def test_a_fatal_finding_is_stored_and_stops_the_run(project, path, text, message):
+    project.append(path, text)
+    with pytest.raises(InputError, match=message):
+        project.prepare()
+    run = pointed_run(project.store, "study", "started")
+    assert run.findings("parallel" if "parallel" in path else "mood")[0].fatal
+
+
+def test_declared_labels_are_the_allowed_set(project):
+    project.append("sentiment/aaa/test.tsv", "a\tmixed\n")
+    project.prepare(project.study({"path": PATTERN, "labels": ["Positive", "negative", "neutral", "mixed"]}))
+    with pytest.raises(InputError, match="'neutral'"):
+        project.prepare(project.study({"path": PATTERN, "labels": ["positive", "negative", "mixed"]}))
+
+
+def test_a_rare_label_is_a_slip_only_beside_a_common_one_that_it_resembles():
+    used = ["PER"] * 9 + ["PRE", "PERS", "PR", "GPE"] + ["CLASS1"] * 9 + ["CLASS2"]
+    assert allowed_labels("ner", (), used) == ["CLASS1", "CLASS2", "GPE", "PER"]
+
+
+def test_a_header_alone_is_fatal_only_where_examples_are_needed(project):
+    (project.data / "sentiment/bbb/train.tsv").write_text("text\tlabel\n")
+    assert [finding.check for finding in project.prepare().findings("mood")] == ["an empty file, left out"]
+    with pytest.raises(InputError, match="mood, bbb, train: an empty file"):
+        project.prepare(project.study(task={"sources": ["bbb"]}))
+    (project.data / "sentiment/aaa/test.tsv").write_text("text\tlabel\n")
+    with pytest.raises(InputError, match="mood, aaa, test: an empty file"):
+        project.prepare()
+
+
+def test_duplicates_and_leaks_are_counted_warnings(project):
+    project.append("sentiment/aaa/test.tsv", "ya yi kyau sosai\tpositive\nto\tneutral\n")
+    project.append("sentiment/aaa/train.tsv", "ya yi kyau sosai\tpositive\n")
+    project.append("sentiment/bbb/train.tsv", "@user Ya yi kyau, sosai!\tpositive\n" + "to\tneutral\n" * 3)
+    found = {(f.language, f.check, f.count) for f in project.prepare().findings("mood")}
+    assert found == {
+        ("bbb", "duplicate examples", 2),
+        ("bbb", "a target's test text, never sampled for that target", 1),
+    }
+
+
+def test_parallel_text_with_equal_counts_can_still_be_unaligned(project):
+    for language, ids in {"aaa": "123", "bbb": "321", "ccc": "124"}.items():
+        (project.data / f"parallel/{language}.csv").write_text("id,text\n" + "".join(f"{n},s{n}\n" for n in ids))
+    with pytest.raises(InputError, match=r"ccc\.csv, line 4: sentence '4' where .* has '3'"):
+        project.prepare(project.study(parallel="data/parallel/{language}.csv"))
+    for language, text in {"aaa": "a\n\nc\nd\n", "bbb": "a\nb\n\nd\n"}.items():
+        (project.data / f"parallel/{language}.lines").write_text(text)
+    with pytest.raises(InputError, match="unaligned"):
+        project.prepare(project.study(parallel="data/parallel/{language}.lines"))
+
+
+def test_an_edited_suite_decides_the_result_and_an_unchanged_one_is_not_run_again(project, monkeypatch):
+    project.prepare()
+    with monkeypatch.context() as patch:
+        patch.delattr(checks, "check_files")
+        project.prepare()
+    folder = shutil.copytree(SUITES, project.folder / "checks")
+    suite = json.loads((folder / "classification.json").read_text())
+    for kwargs, kind, message in [
+        ({"column": "text", "max_value": 5}, "expect_column_value_lengths_to_be_between", "lengths_to_be_between"),
+        ({"min_value": 1000}, "expect_table_row_count_to_be_between", "Found 180"),
+        ({"column": "txet"}, "expect_column_values_to_be_unique", "Did you mean 'text'"),
+        ({}, "expect_nothing", "not a valid Great Expectations suite"),
+    ]:
+        suite["expectations"] = [{"type": kind, "kwargs": kwargs}]
+        (folder / "classification.json").write_text(json.dumps(suite))
+        with pytest.raises(InputError, match=message):
+            project.prepare(checks=str(folder))
+
+
+def check(path, text, task, *options):
+    path.write_text(text, encoding="utf-8")
+    return CliRunner().invoke(app, ["check", str(path), "--task", task, *options], catch_exceptions=False).stdout
+
+
+def test_check_fingerprints_the_examples_and_not_the_bytes(tmp_path):
+    conll = json.loads(check(tmp_path / "a.txt", "Ada B-PER\nyi O\n", "ner", "--json"))
+    record = json.loads(
+        check(tmp_path / "a.jsonl", '{"tokens": ["Ada", "yi"], "tags": ["s-per", "O"]}', "ner", "--json")
+    )
+    assert conll == record
+    assert (conll["examples"], conll["labels"]) == (1, {"B-PER": 1, "O": 1})
+    assert conll["fingerprint"] not in check(tmp_path / "a.txt", "Ada B-LOC\nyi O\n", "ner")
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "options", "message"),
+    [
+        ("a.jsonl", '{"tokens": ["Ada", "yi"], "tags": ["O"]}', ["ner"], "without one tag a word"),
+        ("a.txt", "-DOCSTART- O\n", ["ner"], "an empty file"),
+        ("a.txt", "Ada B-PER\n", ["ner", "--labels", "LOC,ORG"], "unknown entity types"),
+        ("a.csv", "text,label\n", ["classification"], "an empty file"),
+    ],
+)
+def test_check_refuses_what_a_run_would(tmp_path, name, text, options, message):
+    with pytest.raises(InputError, match=message):
+        check(tmp_path / name, text, *options)
