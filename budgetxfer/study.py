@@ -1,14 +1,14 @@
 """A study says what to find out. Everything that can change a result is a field here."""
 
 import re
-from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import pairwise
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, StringConstraints, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from budgetxfer.errors import InputError, unknown
+from budgetxfer.schema import Count, KeyProblem, Name, Names, Section, distinct, one_of
 from budgetxfer.tasks import Kind
 
 MAX_CELLS = 100_000
@@ -24,21 +24,6 @@ STRATEGIES = (*PAPER_STRATEGIES, "size-matched", "coverage")
 CATALOGUE_KINDS = {"masakhaner2": "ner", "afrisenti": "classification", "sib200": "parallel", "flores200": "parallel"}
 COSINE_GAP, TEXT_OVERLAP = "cosine-gap", "text-overlap"
 PARALLEL = "parallel"  # the parallel corpus's name among a run's datasets, which are otherwise named by task
-
-
-def _one_of(what: str, valid: Iterable[str]) -> AfterValidator:
-    def check(name: str) -> str:
-        if name not in valid:
-            raise ValueError(unknown(what, name, valid))
-        return name
-
-    return AfterValidator(check)
-
-
-def _distinct(values: Sequence[Any]) -> Sequence[Any]:
-    if repeated := [value for value, times in Counter(values).items() if times > 1]:
-        raise ValueError(f"'{repeated[0]}' is listed twice. Remove one.")
-    return values
 
 
 def _without_thousands_marks(budgets: Any) -> Any:
@@ -59,39 +44,10 @@ def is_matrix_file(measure: str) -> bool:
     return measure.lower().endswith((".csv", ".tsv", ".xlsx"))
 
 
-Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=80, pattern=r"^[^\x00-\x1f]*$")]
-Names = Annotated[tuple[Name, ...], Field(min_length=1), AfterValidator(_distinct)]
-Count = Annotated[int, Field(gt=0, le=10**9)]
 Budgets = Annotated[
-    tuple[Count, ...], Field(min_length=1), BeforeValidator(_without_thousands_marks), AfterValidator(_distinct)
+    tuple[Count, ...], Field(min_length=1), BeforeValidator(_without_thousands_marks), AfterValidator(distinct)
 ]
 Measure = Annotated[str, AfterValidator(_measure)]
-
-
-class Section(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
-
-    @model_validator(mode="before")
-    @classmethod
-    def _expand_and_check_keys(cls, value: Any) -> Any:
-        fields = cls.from_shorthand(value) if isinstance(value, str) else value
-        for name in fields if isinstance(fields, Mapping) else ():
-            if name not in cls.model_fields:
-                raise KeyProblem(name, unknown("key", name, cls.model_fields))
-        return fields
-
-    @classmethod
-    def from_shorthand(cls, text: str) -> Any:
-        """The fields that a plain string stands for."""
-        return text
-
-
-class KeyProblem(ValueError):
-    """A fault in a section that one of its keys is to blame for, so the message can give that key's line."""
-
-    def __init__(self, key: object, message: str) -> None:
-        super().__init__(message)
-        self.key = key
 
 
 class Columns(Section):
@@ -104,7 +60,7 @@ class Columns(Section):
 class Dataset(Section):
     """Where a corpus comes from: one of `name`, `path` and `hub`."""
 
-    name: Annotated[str, _one_of("dataset", CATALOGUE_KINDS)] | None = None
+    name: Annotated[str, one_of("dataset", CATALOGUE_KINDS)] | None = None
     """A catalogued dataset."""
     path: str | None = None
     """A local, `s3://` or `https://` pattern with `{language}` and, for a task, `{split}`."""
@@ -168,7 +124,7 @@ class Model(Section):
 
 
 class Strategy(Section):
-    name: Annotated[str, _one_of("strategy", STRATEGIES)]
+    name: Annotated[str, one_of("strategy", STRATEGIES)]
     label: Name = Field(default_factory=lambda fields: fields.get("name", ""))
     """Its name in the report; needed to list one strategy twice."""
     k: Count = 5
@@ -202,7 +158,7 @@ class Study(Section):
     tasks: Annotated[dict[Name, Task], Field(min_length=1)]
     models: Annotated[dict[Name, Model], Field(min_length=1)]
     strategies: Annotated[tuple[Strategy, ...], Field(min_length=1)]
-    seeds: Annotated[tuple[Annotated[int, Field(ge=0, lt=2**32)], ...], Field(min_length=1), AfterValidator(_distinct)]
+    seeds: Annotated[tuple[Annotated[int, Field(ge=0, lt=2**32)], ...], Field(min_length=1), AfterValidator(distinct)]
     baseline: Name = Field(default_factory=lambda fields: _default_baseline(fields.get("strategies", ())))
     """The label of the strategy that the others are compared with."""
     similarity: Measure = COSINE_GAP

@@ -8,7 +8,8 @@ import yaml
 from pydantic import ValidationError
 
 from budgetxfer.errors import InputError, unknown
-from budgetxfer.study import KeyProblem, Study, is_matrix_file
+from budgetxfer.schema import KeyProblem
+from budgetxfer.study import Study, is_matrix_file
 from budgetxfer.text import decode
 
 BUNDLED = Path(__file__).with_name("studies")

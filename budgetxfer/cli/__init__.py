@@ -10,6 +10,7 @@ from budgetxfer.cli.export import export
 from budgetxfer.cli.init import init
 from budgetxfer.cli.plan import plan
 from budgetxfer.cli.recommend import recommend
+from budgetxfer.cli.report import report
 from budgetxfer.cli.run import run, work
 from budgetxfer.errors import InputError, WorkFailed
 
@@ -20,7 +21,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (run, plan, check, recommend, show, download, export, init):
+for command in (run, plan, check, recommend, show, download, report, export, init):
     app.command()(command)
 app.command(hidden=True)(work)
 
