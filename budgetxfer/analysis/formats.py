@@ -1,10 +1,12 @@
 """A table as CSV, Markdown and plain text."""
 
 import re
+from textwrap import fill
 
 from budgetxfer.analysis.table import Entry, Table
 from budgetxfer.safe_csv import write_csv
 
+TEXT_WIDTH = 100
 _MARKDOWN_SYNTAX = re.compile(r"[\\`*_\[\]|~$]")
 
 
@@ -20,11 +22,11 @@ def as_markdown(table: Table) -> str:
 
 
 def as_text(table: Table) -> str:
-    return "\n\n".join([table.title, *map(_aligned, table.parts())])
+    return "\n\n".join([table.title, *map(_aligned, table.parts()), fill(table.note, TEXT_WIDTH)])
 
 
 def _aligned(table: Table) -> str:
-    rows = [table.header, *([str(entry) for entry in row] for _, row in table.lines())]
+    rows = [table.header, *([f"{entry}{' (best)' * entry.best}" for entry in row] for _, row in table.lines())]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
 

@@ -11,6 +11,7 @@ from budgetxfer.analysis.table import Entry, Table
 ROWS_A_PAGE = 45
 WRAP_AFTER = 36  # characters
 
+_SHRINK_TO_FIT = r"\ifdefined\resizebox\ifdim\wd0>\linewidth\sbox0{\resizebox{\linewidth}{!}{\usebox0}}\fi\fi\usebox0"
 _SYMBOLS = {
     **{character: f"\\{character}" for character in "&%$#_{}"},
     # At the start of a row, these would be read as arguments of the line break before them.
@@ -41,7 +42,9 @@ def as_latex(table: Table) -> str:
         for part in table.parts()
         for start in range(0, len(table.rows), ROWS_A_PAGE)
     ]
-    return "% Needs \\usepackage{booktabs}\n" + "\\clearpage\n".join(floats)
+    return "% Needs \\usepackage{booktabs}. With graphicx too, a wide table shrinks to fit.\n" + "\\clearpage\n".join(
+        floats
+    )
 
 
 def _float(table: Table) -> str:
@@ -49,13 +52,14 @@ def _float(table: Table) -> str:
         r"\begin{table}",
         r"\centering\footnotesize\setlength{\tabcolsep}{4pt}",
         rf"\caption{{{escape(f'{table.title}. {table.note}')}}}",
-        rf"\begin{{tabular}}{{{''.join(_alignments(table))}}}",
+        rf"\sbox0{{\begin{{tabular}}{{{''.join(_alignments(table))}}}",
         r"\toprule",
         " & ".join(map(escape, table.header)) + r" \\",
         r"\midrule",
         *(("\\midrule\n" if opens else "") + " & ".join(map(_entry, row)) + r" \\" for opens, row in table.lines()),
         r"\bottomrule",
-        r"\end{tabular}",
+        r"\end{tabular}}",
+        _SHRINK_TO_FIT,
         r"\end{table}",
     ]
     return "\n".join(lines) + "\n"
@@ -82,7 +86,7 @@ def _character(character: str) -> str:
         return _SYMBOLS[character]
     if not character.isprintable():
         return ""
-    base, *marks = unicodedata.normalize("NFD", character)
+    base, *marks = list(unicodedata.normalize("NFD", character))
     if base.isascii() and (not marks or base.isalpha()) and all(mark in _ACCENTS for mark in marks):
         for mark in marks:
             base = f"\\{_ACCENTS[mark]}{{{base}}}"

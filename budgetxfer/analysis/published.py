@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from itertools import product
 
 from budgetxfer.analysis.results import Panel
-from budgetxfer.study import COSINE_GAP, Dataset, Strategy, Study, Training
+from budgetxfer.study import COSINE_GAP, Dataset, Strategy, Study
 
 MODEL = "UBC-NLP/serengeti"
 TARGETS = ("hau", "yor", "swa")
@@ -34,7 +34,7 @@ def published(study: Study, panel: Panel) -> Mapping[tuple[int, str, str], float
         dataset in F1
         and task.dataset == Dataset(name=dataset)
         and (task.sources, task.test_limit, model.id, model.layers) == (None, None, MODEL, None)
-        and study.training == Training(precision=study.training.precision)
+        and set(study.training.model_dump(exclude_defaults=True)) <= {"precision"}
     )
     return {
         (budget, strategy.label, target): f1
@@ -45,7 +45,6 @@ def published(study: Study, panel: Panel) -> Mapping[tuple[int, str, str], float
 
 
 def _chooses_as_the_paper(study: Study, strategy: Strategy) -> bool:
-    default = Strategy(name=strategy.name)
     similarity = (study.measure_of(strategy), study.parallel.name, study.parallel_limit)
     same_similarity = study.measure_of(strategy) is None or similarity == (COSINE_GAP, "flores200", None)
-    return same_similarity and (strategy.k, strategy.alpha) == (default.k, default.alpha)
+    return same_similarity and (strategy.k, strategy.alpha) == (5, 0.5)

@@ -4,7 +4,7 @@ from textwrap import fill
 
 from budgetxfer.analysis.comparisons import compare
 from budgetxfer.analysis.details import Details, reads_target, without_secrets
-from budgetxfer.analysis.formats import as_csv, as_markdown, as_text
+from budgetxfer.analysis.formats import TEXT_WIDTH, as_csv, as_markdown, as_text
 from budgetxfer.analysis.latex import as_latex
 from budgetxfer.analysis.outline import outline
 from budgetxfer.analysis.page.render import render_page
@@ -27,7 +27,7 @@ def build_report(results: Results, details: Details | None = None) -> dict[str, 
     study = _repeatable_study(details) if details else ""
 
     paragraphs = [*warnings, f"{found.title}.", " ".join(found.sentences), " ".join(found.cautions)]
-    summary = [*(fill(text, 110, break_on_hyphens=False) for text in paragraphs if text)]
+    summary = [*(fill(text, TEXT_WIDTH, break_on_hyphens=False) for text in paragraphs if text)]
     summary += map(as_text, f1_tables(results, details))
     files = {
         PAGE: render_page(results, details, warnings, found, sections, study).encode(),

@@ -42,7 +42,9 @@ def read_results(data: bytes, name: str, baseline: str | None = None) -> Results
     rows = read_sheet(data, name, {column: [column] for column in (*LEADING, *EXTRA)}, EXTRA)
     if not rows:
         raise InputError(f"{name}: there is no row under the header. Add a row for each cell.")
-    cells, lines, kinds, marked = [], {}, {}, None
+    lines: dict[tuple, int] = {}
+    kinds: dict[str, str] = {}
+    cells, marked = [], None
     for row in rows:
         cell = _cell(row)
         if cell.place in lines:

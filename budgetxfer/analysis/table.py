@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from budgetxfer.analysis.wording import DASH
 
 MOST_COLUMNS = 6
-_NUMERIC = re.compile(rf"[\[<+−]*\d[^A-Za-z]*|{DASH}|")
+_NUMERIC = re.compile(rf"[\[<+−]*\d[^A-Za-z*]*|{DASH}|")
 
 Values = Mapping[str, Any]
 Column = str | Callable[[Values], "str | Entry"]
@@ -67,9 +67,10 @@ class Table:
 
     @cached_property
     def numeric(self) -> list[bool]:
-        """Which columns to align as numbers."""
+        """Which columns to align on the right. Asides differ in length, so a column with any stays on the left."""
         return [
-            index >= self.grouped_by and all(_NUMERIC.fullmatch(row[index].text) for row in self.rows)
+            index >= self.grouped_by
+            and all(_NUMERIC.fullmatch(row[index].text) and not row[index].aside for row in self.rows)
             for index in range(len(self.header))
         ]
 

@@ -58,11 +58,11 @@ def _margin(results: Results, wins: Sequence[Comparison]) -> str:
     widest = wins[0]
     low, high = sorted(abs(limit or 0) * 100 for limit in (widest.test.ci_low, widest.test.ci_high))
     evidence = f"95% interval {low:.1f} to {high:.1f}, corrected p {_equals(widest.p_bonferroni)}"
-    margin = f"{abs(widest.delta) * 100:.1f} F1 points on {_condition(widest)} ({evidence})"
+    margin = f"{abs(widest.delta) * 100:.1f} F1 points"
     if len(wins) == 1:
-        return f"by {margin}"
+        return f"by {margin} on {_condition(widest)} ({evidence})"
     where = f"in {len(wins)} of {len(list(results.conditions()))} conditions"
-    return f"{where}, by at least {abs(wins[-1].delta) * 100:.1f} and at most {margin}"
+    return f"{where}, by {abs(wins[-1].delta) * 100:.1f} to {margin}, most on {_condition(widest)} ({evidence})"
 
 
 def _handicap(wins: Sequence[Comparison]) -> str:
@@ -98,8 +98,8 @@ def _the_rest(
         )
     if fragile := sum(comparison.support is Support.FRAGILE for comparison in tested):
         yield (
-            f"A star in the tables marks {fragile:,} of them, but does not hold once every model is counted "
-            "and each shared training is counted once."
+            f"A star in the tables marks {fragile:,} of them, but does not survive correcting over all models "
+            "and counting each shared training once."
         )
     if untested := [comparison.obstacle for comparison in planned if comparison.obstacle]:
         share = f"{len(untested):,} of {count(len(planned), 'planned comparison')}"

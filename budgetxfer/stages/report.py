@@ -11,7 +11,7 @@ from typing import TypeVar
 from pydantic import ValidationError
 
 from budgetxfer.analysis.details import Details, without_secrets
-from budgetxfer.analysis.report import PAGE, RESULTS, SUMMARY, build_report
+from budgetxfer.analysis.report import PAGE, RESULTS, STUDY, SUMMARY, build_report
 from budgetxfer.analysis.results import CELL, Result, Results
 from budgetxfer.analysis.results_file import read_results
 from budgetxfer.analysis.scoring import Gold, Score
@@ -56,11 +56,15 @@ def headline(run: Run) -> str:
 def report_from_file(table: Path, folder: Path, baseline: str | None = None) -> str:
     """Returns the summary and the page's location. Only the unedited files of an earlier report are replaced."""
     files = build_report(read_results(table.read_bytes(), str(table), baseline))
-    if (folder / RESULTS).exists() and table.samefile(folder / RESULTS):
-        del files[RESULTS]
+    kept = {RESULTS} if (folder / RESULTS).exists() and table.samefile(folder / RESULTS) else set()
+    files = {name: data for name, data in files.items() if name not in kept}
     store = FolderStore(folder)
     try:
-        ours = _unedited(store) - {RESULTS} if RESULTS not in files else _unedited(store)
+        ours = _unedited(store) - kept
+        if STUDY in ours:
+            raise InputError(
+                f"{folder} holds a run's report, which a table alone cannot remake. Choose another folder."
+            )
         for name in sorted(set(files) - ours):
             if (path := folder / name).exists() and path.read_bytes() != files[name]:
                 raise InputError(f"The report would replace {path}, which it did not write. Choose another folder.")

@@ -96,8 +96,7 @@ def label_rows(axes: Axes, labels: Sequence[str], headings: Sequence[int]) -> No
 def add_legend(axes: Axes, results: Results, labels: Sequence[str]) -> None:
     look = looks(results.strategies)
     handles = [Line2D([], [], color=look[label].colour, marker=look[label].marker) for label in labels]
-    place = {"loc": "upper center", "bbox_to_anchor": (0.45, -0.2), "ncols": 2, "columnspacing": 1.2}
-    axes.legend(handles, [short(label) for label in labels], **place)
+    axes.legend(handles, [short(label) for label in labels], loc="upper center", bbox_to_anchor=(0.45, -0.2), ncols=2)
 
 
 def short(name: str, most: int = 26) -> str:

@@ -27,8 +27,10 @@ def f1_by_budget(results: Results, panel: Panel) -> Iterator[Figure]:
     for index, (label, line) in enumerate(averages.items()):
         nudge = (index - (len(labels) - 1) / 2) * span * (0.012 if len(budgets) > 1 else 0.07)
         means = [nan if average.mean is None else average.mean for average in line]
-        style = {"color": look[label].colour, "marker": look[label].marker, "elinewidth": 0.7}
-        axes.errorbar([budget + nudge for budget in budgets], means, [average.sd or 0 for average in line], **style)
+        spreads, (colour, marker) = [average.sd or 0 for average in line], look[label]
+        axes.errorbar(
+            [budget + nudge for budget in budgets], means, spreads, color=colour, marker=marker, elinewidth=0.7
+        )
     note = "Mean over targets. Bars, where there are several seeds, are one standard deviation."
     floor = max(mean_of(results.where(task=panel.task), name) or 0 for name in ("guessing", "majority"))
     if floor and floor > axes.get_ylim()[0] - 0.1:
@@ -51,7 +53,8 @@ def forest(results: Results, panel: Panel, comparisons: Sequence[Comparison]) ->
         return
     blocks, look = group(drawn, "budget", "baseline"), looks(results.strategies)
     axes = canvas.new_axes(2.1, max(0.8, (len(drawn) + len(blocks)) * ROW * 1.15))
-    labels, headings = [], []
+    labels: list[str] = []
+    headings = []
     for (budget, baseline), block in blocks.items():
         headings.append(len(labels))
         labels.append(f"{budget:,} sentences" if baseline == results.baseline else f"{budget:,} vs {baseline}")
@@ -64,7 +67,7 @@ def forest(results: Results, panel: Panel, comparisons: Sequence[Comparison]) ->
     canvas.label_rows(axes, labels, headings)
     axes.axvline(0, color=GREY, linewidth=0.7, zorder=1)
     axes.xaxis.set_major_locator(MaxNLocator(4))
-    axes.set_xlabel(f"F1 less that of {canvas.short(results.baseline)}")
+    axes.set_xlabel(f"Δ F1 against {canvas.short(results.baseline)}")
     axes.grid(axis="x")
     note = "Uncorrected 95% intervals. Only a filled marker is a firm difference."
     yield canvas.finish(axes, f"forest-{panel.slug}", f"Differences on {panel.title}", note + cut)
@@ -87,7 +90,7 @@ def learning_curves(results: Results, panel: Panel, details: Details) -> Iterato
         # One line for all of a strategy's trainings, broken between them.
         points = [point for history in curves for point in (*history, None)]
         x = [point.epoch if point else nan for point in points]
-        y = [(point.validation_f1 if validated else point.loss) if point else nan for point in points]
+        y = [(point.validation_f1 or 0 if validated else point.loss) if point else nan for point in points]
         axes.plot(x, y, color=look[label].colour, marker=look[label].marker, markersize=2, linewidth=0.6, alpha=0.7)
     axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
     axes.set(xlabel="Epoch", ylabel="Validation F1 (source languages)" if validated else "Training loss")

@@ -1,1 +1,1 @@
-"""The report's tables, one file a topic. `analysis/report.py` places each in a section."""
+"""The report's tables, one file a topic. `analysis/outline.py` places each in a section."""

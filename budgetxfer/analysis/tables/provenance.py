@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from budgetxfer.analysis.details import Details
+from budgetxfer.analysis.details import Details, without_secrets
 from budgetxfer.analysis.results import CELL, Result, Results, distinct
 from budgetxfer.analysis.table import Column, Table, Values
 from budgetxfer.analysis.wording import count, duration, series
@@ -39,7 +39,11 @@ def barred_from_commerce(details: Details) -> list[str]:
 def run_tables(details: Details) -> Iterator[Table]:
     manifest = details.manifest
     datasets = [
-        {"used_for": "parallel corpus" if name == PARALLEL else name, **dataset.provenance.model_dump()}
+        {
+            "used_for": "parallel corpus" if name == PARALLEL else name,
+            **dataset.provenance.model_dump(),
+            "title": without_secrets(dataset.provenance.title),
+        }
         for name, dataset in manifest.datasets.items()
     ]
     columns: dict[str, Column] = {
@@ -64,9 +68,19 @@ def run_tables(details: Details) -> Iterator[Table]:
     columns = {"Task": "task", "Language": "language", "Reason": "reason"}
     yield Table.of("left-out", "Languages left out", "", left_out, columns, grouped_by=1)
 
-    findings = [{**found.model_dump(), "examples": "; ".join(found.examples)} for found in details.findings]
+    findings = [
+        {**found.model_dump(), "examples": without_secrets("; ".join(found.examples))} for found in details.findings
+    ]
     columns = {name.capitalize(): name for name in ("dataset", "language", "split", "check", "count", "examples")}
-    yield Table.of("warnings", "Warnings from the data checks", "", findings, columns, grouped_by=2, folded=True)
+    yield Table.of(
+        "warnings",
+        f"{count(len(findings), 'warning')} from the data checks",
+        "",
+        findings,
+        columns,
+        grouped_by=2,
+        folded=True,
+    )
 
 
 def _facts(details: Details) -> dict[str, str]:

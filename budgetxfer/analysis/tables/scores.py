@@ -39,7 +39,7 @@ def _f1_table(results: Results, details: Details | None, panel: Panel) -> Table:
     rows.extend(_floor_rows(results, panel.task))
     asides = "".join(entry.aside for row in rows for entry in row)
     spread = "Mean ± standard deviation over seeds." if "±" in asides else "No spread over seeds can be computed."
-    note = [spread, "The highest mean in each column and budget is bold, which is not a test."]
+    note = [spread, "The highest mean in each column and budget is marked, which is not a test."]
     metric = METRICS[details.study.tasks[panel.task].kind].name if details else "F1"
     return Table(
         f"f1-{panel.slug}",
