@@ -21,6 +21,13 @@ _K = 5
 _TARGET_TEXT = ""  # a name that no language has, since the target may be a source too
 
 
+class Testbed(NamedTuple):
+    """Labelled data on which a study can test a plan."""
+
+    dataset: str
+    languages: Sequence[str]
+
+
 @dataclass(frozen=True)
 class Request:
     kind: Kind
@@ -31,6 +38,7 @@ class Request:
     budget: Budget
     strategy: str
     seed: int
+    testbed: Testbed
     notes: Sequence[str] = ()  # on the inputs
 
     def is_labelled(self, language: str) -> bool:

@@ -50,7 +50,7 @@ class Market:
         self, texts: Mapping[str, Sequence[str]], prices: Mapping[str, Price], budget: Budget, seed: int
     ) -> None:
         self.budget = budget
-        self.limit = math.floor(budget.amount * _MILLIONTHS)
+        self.limit = float(math.floor(budget.amount * _MILLIONTHS))
         self.languages = sorted(texts)
         offers = {language: prices.get(language, Price()) for language in self.languages}
         # A sentence that several languages hold is offered once, where it is cheapest.

@@ -1,5 +1,6 @@
 """The sentences that strategies pick from. Labels never reach this far, so no selection can depend on one."""
 
+import logging
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from itertools import chain, islice
@@ -12,6 +13,8 @@ from budgetxfer.selection.overlap import Overlap
 from budgetxfer.selection.sampling import in_turns, shuffled
 from budgetxfer.selection.terms import TermIndex
 from budgetxfer.tasks import Kind, gist
+
+log = logging.getLogger(__name__)
 
 Rows = dict[str, list[int]]  # language -> its rows in sampling order; the languages in selection order
 
@@ -86,9 +89,13 @@ class Pool:
         for position, (language, row) in places.items():
             first_copies.setdefault(sources.texts[language][row], position)
         distinct = list(first_copies.values())
-        useful = Coverage(sources.index, self.target_text, seed).best_first(np.array(distinct))
+        useful = list(
+            islice(Coverage(sources.index, self.target_text, seed).best_first(np.array(distinct)), max(budgets))
+        )
+        if not useful:
+            log.warning("No source shares a word with '%s', so coverage can only sample at random", self.target)
         # Once nothing adds to the coverage, the rest of the budget is a random sample, with repeated texts last.
-        ranked = dict.fromkeys(chain(islice(useful, max(budgets)), distinct, places))
+        ranked = dict.fromkeys(chain(useful, distinct, places))
         picks = [places[position] for position in ranked]
         return {budget: _by_language(picks[:budget], in_order) for budget in budgets}
 

@@ -45,6 +45,11 @@ def test_a_repeated_text_is_the_last_resort():
     assert picks(texts, ["Kano"], 2) == set(texts)
 
 
+def test_a_target_that_shares_nothing_gets_a_random_sample_and_a_warning(caplog):
+    assert len(picks(["Kano", "Musa", "gida"], ["ልጁ ወደ ገበያ ሄደ"], 2)) == 2
+    assert "No source shares a word with 'tgt'" in caplog.text
+
+
 def test_the_seed_changes_the_picks_and_repeats_them():
     names = [f"Name{number}" for number in range(60)]
     first, again, second = (picks([f"{name} {PADDING}" for name in names], names, 10, seed=seed) for seed in (1, 1, 2))

@@ -3,10 +3,13 @@ import random
 import pytest
 
 from budgetxfer import layout
+from budgetxfer.corpora.sources import read_split
 from budgetxfer.errors import InputError
 from budgetxfer.runs import Run, load_examples, load_sample
+from budgetxfer.settings import Settings
 from budgetxfer.stages.plan import plan
 from budgetxfer.study import STRATEGIES
+from budgetxfer.study_file import load_study
 from budgetxfer.tasks import Example
 
 GAPS = {
@@ -182,3 +185,19 @@ def test_a_damaged_sample_is_made_again(start, store):
     store.write(layout.sample(training), b"cut short", replace=True)
     plan(start())
     assert load_sample(store, training) == sample
+
+
+@pytest.mark.corpora
+def test_the_papers_multi_source_allocations_fill_their_budgets_on_the_real_corpora(ingested, real_data):
+    paper, settings = load_study("paper"), Settings(mirror=str(real_data))
+    corpora = {
+        name: {
+            (language, split): examples
+            for split in ("train", "test")
+            for language, examples in read_split(task.dataset, task.kind, split, settings).items()
+        }
+        for name, task in paper.tasks.items()
+    }
+    cells = plan(ingested(paper.model_dump() | {"similarity": "text-overlap"}, corpora)).cells
+    assert len(cells) == 432
+    assert {cell.strategy for cell in cells if cell.examples != cell.budget} == {"all-from-best"}

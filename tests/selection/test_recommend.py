@@ -205,6 +205,15 @@ def test_the_study_tests_the_plan_where_labels_exist(ask, folder, kind, target, 
     assert {strategy.name for strategy in study.strategies} == {*PAPER_STRATEGIES, "coverage"}
 
 
+def test_the_study_uses_the_users_own_corpus_if_it_has_splits(ask, folder):
+    for language in SHARED_NAMES:
+        (folder / f"{language}-train.txt").write_text("\n".join(made_up(language)), "utf-8")
+    request = ask(sources=["{language}-{split}.txt"])
+    write_files(request, advise(request), folder / "out")
+    study = load_study(folder / "out/study.yaml")
+    assert (study.targets, study.tasks["ner"].dataset.path) == (("tiv",), str(folder / "{language}-{split}.txt"))
+
+
 @pytest.mark.corpora
 def test_a_catalogued_language_is_free_unless_the_sheet_prices_it(real_data, folder):
     (folder / "prices.csv").write_text(HEADER + "hau,1\npcm,0.1\n")

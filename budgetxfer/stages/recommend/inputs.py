@@ -4,11 +4,11 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path, PurePath
 
 from budgetxfer.corpora import download
-from budgetxfer.corpora.catalogue import CATALOGUE
+from budgetxfer.corpora.catalogue import CATALOGUE, checksums
 from budgetxfer.corpora.readers import read_corpus
 from budgetxfer.corpora.sources import read_split
 from budgetxfer.errors import InputError, unknown
-from budgetxfer.selection.advice import DEFAULT_STRATEGY, Request
+from budgetxfer.selection.advice import DEFAULT_STRATEGY, Request, Testbed
 from budgetxfer.selection.market import Budget, Price
 from budgetxfer.settings import Settings
 from budgetxfer.stages.recommend.price_sheet import read_prices
@@ -16,6 +16,7 @@ from budgetxfer.study import PAPER_STRATEGIES, Dataset
 from budgetxfer.tasks import Example, Kind
 
 USUAL_DATASET: dict[Kind, str] = {"ner": "masakhaner2", "classification": "afrisenti"}
+_NO_TRAINING_TEXT = {"orm", "tir"}
 
 
 def read_request(
@@ -37,7 +38,8 @@ def read_request(
         raise InputError("A budget in money needs prices. Give a sheet with --prices.")
     target_text = _read_text(target_file)
     sources = sources or [USUAL_DATASET[kind]]
-    texts, labelled = _read_sources(sources, kind, settings)
+    texts, origins = _read_sources(sources, settings)
+    labelled = {language for language, source in origins.items() if source == USUAL_DATASET[kind]}
     target = target or PurePath(target_file).stem
     target = next((language for language in texts if language.casefold() == target.casefold()), target)
 
@@ -56,7 +58,7 @@ def read_request(
         raise InputError(
             f"There is no source with text{' and a price' * bool(price_sheet)} beside '{target}'. Add one."
         )
-    return Request(kind, target, target_text, texts, prices, budget, strategy, seed, notes)
+    return Request(kind, target, target_text, texts, prices, budget, strategy, seed, _testbed(kind, origins), notes)
 
 
 def _read_text(location: str) -> list[str]:
@@ -68,18 +70,17 @@ def _texts(examples: Sequence[Example]) -> list[str]:
     return [example.text for example in examples if example.text]
 
 
-def _read_sources(sources: Sequence[str], kind: Kind, settings: Settings) -> tuple[dict[str, list[str]], set[str]]:
-    """Each language's sentences, and the languages that are already labelled for this task."""
+def _read_sources(sources: Sequence[str], settings: Settings) -> tuple[dict[str, list[str]], dict[str, str]]:
+    """Each language's sentences, and the source that it came from."""
     texts: dict[str, list[str]] = {}
-    labelled: set[str] = set()
+    origins = {}
     for source in sources:
         for language, sentences in _read_source(source, settings):
             if language in texts:
                 raise InputError(f"Two sources are both named '{language}'. Give one as NAME=FILE, or leave it out.")
             if sentences:
-                texts[language] = sentences
-                labelled |= {language} if source == USUAL_DATASET[kind] else set()
-    return texts, labelled
+                texts[language], origins[language] = sentences, source
+    return texts, origins
 
 
 def _read_source(source: str, settings: Settings) -> list[tuple[str, list[str]]]:
@@ -97,6 +98,15 @@ def _read_source(source: str, settings: Settings) -> list[tuple[str, list[str]]]
             f"There is no file or folder at {source}, and it is an {unknown('dataset', source, CATALOGUE)}"
         )
     return [(name, _read_text(location))]
+
+
+def _testbed(kind: Kind, origins: dict[str, str]) -> Testbed:
+    """The user's own corpus if it has splits, and otherwise the task's usual dataset."""
+    if own := next((source for source in origins.values() if "{split}" in source), None):
+        pattern = own if "://" in own else str(Path(own).expanduser().absolute())
+        return Testbed(pattern, [language for language, source in origins.items() if source == own])
+    languages = {path.partition("/")[0] for path in checksums(USUAL_DATASET[kind])}
+    return Testbed(USUAL_DATASET[kind], sorted(languages - _NO_TRAINING_TEXT))
 
 
 def _licence_notes(sources: Sequence[str]) -> Iterator[str]:

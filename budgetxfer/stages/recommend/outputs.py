@@ -6,16 +6,12 @@ from typing import Any
 
 import yaml
 
-from budgetxfer.corpora.catalogue import checksums
 from budgetxfer.errors import InputError
 from budgetxfer.safe_csv import write_csv
 from budgetxfer.selection.advice import Advice, Line, Request
-from budgetxfer.stages.recommend.inputs import USUAL_DATASET
 from budgetxfer.study import PAPER_STRATEGIES, TEXT_OVERLAP
 
 PLAN_COLUMNS = ("language", "sentences", "words", "cost", "reason")
-_PAPER_TARGETS = ["hau", "yor", "swa"]
-_NO_TRAINING_TEXT = {"orm", "tir"}
 
 
 def summary(request: Request, advice: Advice) -> dict[str, Any]:
@@ -69,16 +65,15 @@ def _sentence_list(lines: Sequence[Line]) -> bytes:
 
 def _study(request: Request, lines: Sequence[Line]) -> str:
     """Scores need labels, so a target that has none is stood in for by the plan's largest sources that do."""
-    dataset = USUAL_DATASET[request.kind]
-    labelled = {path.partition("/")[0] for path in checksums(dataset)} - _NO_TRAINING_TEXT
-    stand_ins = [line.language for line in lines if line.language in labelled][:2] or _PAPER_TARGETS
+    dataset, labelled = request.testbed
+    stand_ins = [line.language for line in lines if line.language in labelled][:2] or list(labelled[:2])
     is_labelled = request.target in labelled
     budget = sum(len(line.sentences) for line in lines)
     study = {
         "extends": "coverage-ner" if request.kind == "ner" else "coverage-sentiment",
         "name": f"plan-for-{request.target}"[:80],
         "caveat": (
-            f"This study tests the plan's strategy and size on {dataset}, without its prices and caps."
+            "This study tests the plan's strategy and size, without its prices and caps."
             + f" It has no labels to score '{request.target}' on, so other targets stand in." * (not is_labelled)
         ),
         "targets": [request.target] if is_labelled else stand_ins,
