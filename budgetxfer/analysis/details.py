@@ -7,7 +7,7 @@ from datetime import datetime
 
 from budgetxfer.analysis.results import Results
 from budgetxfer.records import Finding, Manifest, Plan, TrainingRecord
-from budgetxfer.study import TEXT_OVERLAP, Study
+from budgetxfer.study import Study
 from budgetxfer.tasks import Tally
 
 
@@ -29,9 +29,9 @@ class Details:
 
 def reads_target(results: Results, details: Details | None) -> list[str]:
     """The strategies that use the target's unlabelled text, which the paper's do not."""
-    study = details.study if details else None
-    by_overlap = [item.label for item in study.strategies if study.measure_of(item) == TEXT_OVERLAP] if study else []
-    return [*results.labelled("coverage"), *by_overlap]
+    if details is None:
+        return results.labelled("coverage")
+    return [label for label in results.strategies if details.study.reads_target_text(label)]
 
 
 def without_secrets(text: str) -> str:

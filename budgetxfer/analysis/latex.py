@@ -51,7 +51,7 @@ def _float(table: Table) -> str:
     lines = [
         r"\begin{table}",
         r"\centering\footnotesize\setlength{\tabcolsep}{4pt}",
-        rf"\caption{{{escape(f'{table.title}. {table.note}')}}}",
+        rf"\caption{{{escape(f'{table.title}. {table.note}')}}}\smallskip",
         rf"\sbox0{{\begin{{tabular}}{{{''.join(_alignments(table))}}}",
         r"\toprule",
         " & ".join(map(escape, table.header)) + r" \\",
@@ -66,7 +66,8 @@ def _float(table: Table) -> str:
 
 
 def _alignments(table: Table) -> Iterator[str]:
-    wraps = [max(len(str(entry)) for entry in column) > WRAP_AFTER for column in zip(*table.rows, strict=True)]
+    columns = zip(*table.rows, strict=True)
+    wraps = [any(len(entry.text) > WRAP_AFTER and " " in entry.text for entry in column) for column in columns]
     for numeric, wrap in zip(table.numeric, wraps, strict=True):
         yield "r" if numeric else rf"p{{{0.5 / sum(wraps):.2f}\linewidth}}" if wrap else "l"
 

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from pydantic import PositiveInt, TypeAdapter, ValidationError
 
@@ -42,6 +42,7 @@ def read_results(data: bytes, name: str, baseline: str | None = None) -> Results
     rows = read_sheet(data, name, {column: [column] for column in (*LEADING, *EXTRA)}, EXTRA)
     if not rows:
         raise InputError(f"{name}: there is no row under the header. Add a row for each cell.")
+    _check_spelling(rows)
     lines: dict[tuple, int] = {}
     kinds: dict[str, str] = {}
     cells, marked = [], None
@@ -59,6 +60,17 @@ def read_results(data: bytes, name: str, baseline: str | None = None) -> Results
             f"{name}: the rows span {results.size:,} cells and the limit is {MAX_CELLS:,}. Split the file."
         )
     return results
+
+
+def _check_spelling(rows: Sequence[Row]) -> None:
+    """In a table that somebody typed, NER and ner are a slip that would silently split one task in two."""
+    for column in ("task", "model", "target", "strategy"):
+        first: dict[str, Row] = {}
+        for row in rows:
+            other = first.setdefault(row[column].casefold(), row)
+            if other[column] != row[column] and not row["training_key"]:
+                spellings = f"'{_name(row, column)}' is '{other[column]}' on line {other.line}"
+                raise row.error(f"the {column} {spellings}. Spell it one way.")
 
 
 def _cell(row: Row) -> Result:

@@ -12,6 +12,7 @@ from budgetxfer.errors import InputError
 from budgetxfer.safe_csv import unescape, write_csv
 from budgetxfer.stages.report import report_from_file
 from tests.analysis import made_up
+from tests.command_line import budgetxfer
 
 HEADER = "task,model,target,budget,strategy,seed,f1,examples\n"
 TABLE = HEADER + "ner,m,hau,100,Random-5,1,0.5,100\nner,m,hau,100,Top-5-Proportional,1,0.625,90\n"
@@ -54,6 +55,7 @@ def test_the_baseline_is_found_under_the_papers_name_or_chosen():
         ("ner,m,hau,100,Random-5,2,0.4,101", "examples is 101"),
         ("ner,m,hau,100,Random-5,2.5,0.4,100", "whole number"),
         ("ner,m,hau,100,Random-5,,0.4,100", "seed is missing"),
+        ("NER,m,hau,100,Random-5,2,0.4,100", "Spell it one way"),
         ("ner,m,,100,Random-5,2,0.4,100", "target needs a name"),
     ],
 )
@@ -73,7 +75,7 @@ def test_a_report_replaces_only_its_own_files(tmp_path):
     notes.parent.mkdir()
     notes.write_text("mine")
     table.write_text(TABLE)
-    report_from_file(table, tmp_path)
+    budgetxfer("report", "--results", str(table), "--to", str(tmp_path))
     table.write_text(edited := TABLE.replace("ner", "pos"))
     report_from_file(table, tmp_path)
     assert (table.read_text(), notes.read_text()) == (edited, "mine")

@@ -78,7 +78,7 @@ def saving_table(results: Results) -> Table:
         "Each strategy at the lower budget, less the best of the others at the higher one. "
         "A Δ of zero or more matches it with fewer labels. Intervals are not corrected."
     )
-    return Table.of("budget-saving", "Can a smaller budget match a larger?", note, values, columns, grouped_by=2)
+    return Table.of("budget-saving", "A smaller budget against a larger", note, values, columns, grouped_by=2)
 
 
 def _next_and_highest(budgets: list[int]) -> list[tuple[int, int]]:
