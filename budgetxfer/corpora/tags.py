@@ -38,6 +38,8 @@ def add_sentence(corpus: Corpus, tokens: Iterable[Token], name: str) -> None:
             prefix = "B" if prefix in "IM" else "S"
         tags.append(f"{'B' if prefix in 'BSU' else 'I'}-{entity}" if entity else "O")
         if len(pieces) > 1:
+            if "\n" in word:
+                raise error_at(name, line, 'this word runs on into the next rows. In a CSV, write the word " as """".')
             corpus.note("words that hold a space, split", line)
             tags += [f"I-{entity}" if entity else "O"] * (len(pieces) - 1)
         words += pieces

@@ -169,6 +169,7 @@ def test_conll_pasted_into_a_workbook():
         (b"Ada B-PER\nNew York B-LOC\nyi O\n", "a.txt", "line 2: this line has 3 columns and most have 2"),
         (b"Ada NN B-NP B-PER\nyi VB B-VP\nKano NN B-NP B-LOC\n", "a.txt", "line 2: this line has 3 columns"),
         (b"Ada O\nAd\xe9 O\n", "a.txt", "line 2: the file is not UTF-8"),
+        (b'word,tag\n",O\nAda,B-PER\n",O\n', "a.csv", "line 2: this word runs on into the next rows"),
         (b" \n", "a.txt", "the file is empty"),
         (b'{"tokens": ["a"], "ner_tags": [0]}\n', "a.jsonl", "line 1: '0' is not a tag.*by name"),
         (b'{"tokens": [], "ner_tags": []}\n{"tokens": [\n', "a.jsonl", "line 2: not valid JSON"),

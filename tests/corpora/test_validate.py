@@ -81,6 +81,14 @@ def test_parallel_text_with_equal_counts_can_still_be_unaligned(project):
         project.prepare(project.study(parallel="data/parallel/{language}.lines"))
 
 
+def test_a_reordered_translation_is_a_warning(project):
+    for language, order in {"aaa": 1, "bbb": 1, "ccc": -1}.items():
+        lines = [language * length for length in range(1, 60)][::order]
+        (project.data / f"parallel/{language}.lines").write_text("\n".join(lines))
+    run = project.prepare(project.study(parallel="data/parallel/{language}.lines"))
+    assert [(finding.language, finding.fatal) for finding in run.findings("parallel")] == [("ccc", False)]
+
+
 def test_an_edited_suite_decides_the_result_and_an_unchanged_one_is_not_run_again(project, monkeypatch):
     project.prepare()
     with monkeypatch.context() as patch:
