@@ -8,5 +8,5 @@ models:
 parallel: sib200
 strategies: [top-k-proportional, diversity-aware, random-k, coverage]
 seeds: [1, 2]
-# Chosen by the other strategies' scores on the tuning targets.
+# Chosen by random-k's scores on the tuning targets; docs/selection.md gives them.
 training: {learning_rate: 4.0e-4, max_epochs: 5, patience: 3, precision: fp32}
