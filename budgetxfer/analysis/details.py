@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from budgetxfer.analysis.results import Results
-from budgetxfer.records import Finding, Manifest, Plan, TrainingRecord
+from budgetxfer.records import Finding, Manifest, Plan, Similarity, TrainingRecord
 from budgetxfer.study import Study
 from budgetxfer.tasks import Tally
 
@@ -25,6 +25,20 @@ class Details:
     @property
     def study(self) -> Study:
         return self.manifest.study
+
+    @property
+    def similarities(self) -> list[Similarity]:
+        """Cosine gaps are measured for all tasks at once. Each matrix here keeps its own task's sources."""
+        narrowed = []
+        for matrix in self.plan.similarities:
+            own = {file.language for file in self.manifest.datasets[matrix.task].files}
+            values = {
+                target: {source: value for source, value in column.items() if source in own and source != target}
+                for target, column in matrix.values.items()
+                if target in self.study.targets_of(matrix.task)
+            }
+            narrowed.append(matrix.model_copy(update={"values": values}))
+        return narrowed
 
 
 def reads_target(results: Results, details: Details | None) -> list[str]:

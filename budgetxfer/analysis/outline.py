@@ -66,7 +66,7 @@ def _sections(results: Results, comparisons: Sequence[Comparison], details: Deta
         "Sources",
         [_parallel_corpus(details)] if details else [],
         [*sources.source_tables(results), *([sources.similarity_table(details)] if details else ())],
-        [*figures(allocations), *(_heat_maps(results, details) if details else ())],
+        [*figures(allocations), *(_heat_maps(details) if details else ())],
     )
     yield Section(
         "Training",
@@ -105,8 +105,8 @@ def _parallel_corpus(details: Details) -> str:
     return f"Cosine gap was measured on the parallel corpus {title}{limit}.{papers}"
 
 
-def _heat_maps(results: Results, details: Details) -> Iterator[Figure]:
-    matrices = details.plan.similarities[:MOST_PANELS]
+def _heat_maps(details: Details) -> Iterator[Figure]:
+    matrices = details.similarities[:MOST_PANELS]
     names = slugs(f"{its.task}-{its.model}-{its.measure.rpartition('/')[2]}" for its in matrices)
     for similarity, slug in zip(matrices, names, strict=True):
-        yield from heat_map(similarity, results.targets.get(similarity.task, []), slug)
+        yield from heat_map(similarity, slug)

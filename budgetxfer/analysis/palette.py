@@ -4,8 +4,8 @@ from collections.abc import Iterable
 from itertools import cycle
 from typing import NamedTuple
 
-# Okabe and Ito's colour-blind safe set, less its yellow, then three of Paul Tol's. The markers differ as well.
-COLOURS = ("#E69F00", "#0072B2", "#56B4E9", "#009E73", "#CC79A7", "#D55E00", "#777777", "#332288", "#999933", "#882255")
+# Okabe and Ito's colour-blind safe set, less yellow and black, then three of Paul Tol's and a grey.
+COLOURS = ("#E69F00", "#0072B2", "#56B4E9", "#009E73", "#CC79A7", "#D55E00", "#332288", "#882255", "#999933", "#777777")
 MARKERS = "osD^vPX*<>"
 
 

@@ -90,7 +90,10 @@ def stored_run(store, study, *, test_size=30, gold=gold_labels, file_hash="0", *
                 licence="CC BY-NC 4.0",
                 bars_commercial_use=kind == "ner",
             ),
-            files=[RawFile(language="bam", split="train", location="bam.txt", file_type=".txt", sha256=file_hash * 64)],
+            files=[
+                RawFile(language=code, split="train", location=code, file_type=".txt", sha256=file_hash * 64)
+                for code in SOURCES[:-1]
+            ],
         )
         for name, (kind, dataset) in study.datasets.items()
     }

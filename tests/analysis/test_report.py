@@ -126,6 +126,7 @@ def test_a_second_run_says_what_changed_and_how_to_repeat_it(tmp_path):
     assert "0 reused, 24 made anew" in page
     assert "parallel corpus sib200" in page
     assert "masakhaner2 may not be used commercially" in page
+    assert {row["source"] for row in rows(folder / "tables/similarity.csv")} == set(made_up.SOURCES[:-1])
     repeat = load_study(folder / "study.yaml")
     assert (repeat.models["tiny"].revision, repeat.training) == ("cd" * 20, study.training)
     kinds = {"f1-by-budget-ner-tiny", "forest-ner-tiny", "allocations-ner-tiny", "learning-ner-tiny"}

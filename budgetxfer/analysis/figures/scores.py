@@ -1,8 +1,9 @@
 """Figures of the scores: against budget, as differences, and over epochs."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from math import nan
 
+from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
 from budgetxfer.analysis.comparisons import Comparison
@@ -10,40 +11,59 @@ from budgetxfer.analysis.details import Details
 from budgetxfer.analysis.figures import canvas
 from budgetxfer.analysis.figures.canvas import GREY, MOST_ROWS, ROW, Figure
 from budgetxfer.analysis.palette import looks
-from budgetxfer.analysis.results import Panel, Results, distinct, group, mean_of
+from budgetxfer.analysis.results import Average, Panel, Results, distinct, group, mean_of
+from budgetxfer.analysis.wording import number
 
 MOST_CURVES = 20  # for each strategy
 MOST_TICKS = 6
 
 
 def f1_by_budget(results: Results, panel: Panel) -> Iterator[Figure]:
-    budgets, look = results.budgets[panel.task], looks(results.strategies)
+    """Lines across the budgets, or bars if there is only one."""
+    budgets = results.budgets[panel.task]
     labels, cut = canvas.drawn_strategies(results)
     averages = {label: [results.average(panel, budget, label) for budget in budgets] for label in labels}
     if all(average.mean is None for line in averages.values() for average in line):
         return
-    axes = canvas.new_axes(3.0, 2.0)
-    span = budgets[-1] - budgets[0] or 1
+    floor = max(mean_of(results.where(task=panel.task), name) or 0 for name in ("guessing", "majority"))
+    axes = (_lines if len(budgets) > 1 else _bars)(results, budgets, averages, floor)
+    title = f"F1 {'against budget' if len(budgets) > 1 else 'by strategy'} on {panel.title}"
+    note = "Mean over targets. Whiskers are one standard deviation over seeds, and a dotted line is the higher floor."
+    yield canvas.finish(axes, f"f1-by-budget-{panel.slug}", title, note + cut)
+
+
+def _lines(results: Results, budgets: Sequence[int], averages: Mapping[str, list[Average]], floor: float) -> Axes:
+    axes, look, span = canvas.new_axes(3.0, 2.0), looks(results.strategies), budgets[-1] - budgets[0]
     for index, (label, line) in enumerate(averages.items()):
-        nudge = (index - (len(labels) - 1) / 2) * span * (0.012 if len(budgets) > 1 else 0.07)
+        nudged = [budget + (index - (len(averages) - 1) / 2) * span * 0.012 for budget in budgets]
         means = [nan if average.mean is None else average.mean for average in line]
         spreads, (colour, marker) = [average.sd or 0 for average in line], look[label]
-        axes.errorbar(
-            [budget + nudge for budget in budgets], means, spreads, color=colour, marker=marker, elinewidth=0.7
-        )
-    note = "Mean over targets. Bars, where there are several seeds, are one standard deviation."
-    floor = max(mean_of(results.where(task=panel.task), name) or 0 for name in ("guessing", "majority"))
+        axes.errorbar(nudged, means, spreads, color=colour, marker=marker, elinewidth=0.7)
     if floor and floor > axes.get_ylim()[0] - 0.1:
         axes.axhline(floor, color=GREY, linestyle=":", linewidth=0.9)
-        note += " The dotted line is the higher floor."
-    ticks = [budget for budget in budgets if budget == budgets[0] or budget - budgets[0] > span / 8]
-    ticks = ticks if len(ticks) <= MOST_TICKS else [budgets[0], budgets[-1]]
+    ticks = [budgets[0]]
+    for budget in budgets:
+        if budget - ticks[-1] > span / MOST_TICKS:
+            ticks.append(budget)
     axes.set_xticks(ticks, [f"{budget:,}" for budget in ticks])
-    axes.set(xlabel="Budget (sentences)", ylabel="Test F1")
-    axes.margins(x=0.1)
+    axes.set(xlabel="Budget (sentences)", ylabel="Test F1", xmargin=0.1)
     axes.grid(axis="y")
-    canvas.add_legend(axes, results, labels)
-    yield canvas.finish(axes, f"f1-by-budget-{panel.slug}", f"F1 against budget on {panel.title}", note + cut)
+    canvas.add_legend(axes, results, list(averages))
+    return axes
+
+
+def _bars(results: Results, budgets: Sequence[int], averages: Mapping[str, list[Average]], floor: float) -> Axes:
+    axes, look = canvas.new_axes(2.3, max(0.8, len(averages) * ROW * 1.6)), looks(results.strategies)
+    for row, (label, [average]) in enumerate(averages.items()):
+        mean = average.mean or 0
+        axes.barh(row, mean, 0.7, xerr=average.sd, color=look[label].colour, error_kw={"elinewidth": 0.7})
+        axes.text(1.02, row, number(average.mean), va="center", transform=axes.get_yaxis_transform())
+    if floor:
+        axes.axvline(floor, color="black", linestyle=":", linewidth=0.9)
+    canvas.label_rows(axes, list(averages), ())
+    axes.set(xlabel=f"Test F1 at {budgets[0]:,} sentences", xlim=(0, None))
+    axes.grid(axis="x")
+    return axes
 
 
 def forest(results: Results, panel: Panel, comparisons: Sequence[Comparison]) -> Iterator[Figure]:
@@ -62,7 +82,9 @@ def forest(results: Results, panel: Panel, comparisons: Sequence[Comparison]) ->
             (colour, marker), row, test = look[comparison.strategy], len(labels), comparison.test
             if test.ci_low is not None:
                 axes.plot([test.ci_low, test.ci_high], [row, row], color=colour)
-            axes.plot(comparison.delta, row, marker, color=colour, mfc=colour if comparison.is_decided else "white")
+            axes.plot(
+                comparison.delta, row, marker, color=colour, ms=5.5, mfc=colour if comparison.is_decided else "white"
+            )
             labels.append(comparison.strategy)
     canvas.label_rows(axes, labels, headings)
     axes.axvline(0, color=GREY, linewidth=0.7, zorder=1)

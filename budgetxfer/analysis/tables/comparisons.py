@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from budgetxfer.analysis.comparisons import Comparison
 from budgetxfer.analysis.results import Results
 from budgetxfer.analysis.table import Column, Entry, Table, Values
-from budgetxfer.analysis.wording import count, interval, number, p_value, signed, stars
+from budgetxfer.analysis.wording import count, interval, p_value, signed, stars
 from budgetxfer.safe_csv import write_csv
 
 COLUMNS = (
@@ -64,7 +64,7 @@ def _note(comparisons: Sequence[Comparison]) -> str:
     if identical := sum(comparison.identical_pairs for comparison in comparisons):
         sentences.append(f"In {count(identical, 'pair')} both strategies chose the same examples, so Δ there is zero.")
     if any(comparison.p_by_target is None for comparison in comparisons):
-        sentences.append(f"A {number(None)} cannot be computed: a test needs two or more differences that vary.")
+        sentences.append("A dash marks what cannot be computed: a test needs two or more differences that vary.")
     return " ".join(sentences)
 
 

@@ -12,9 +12,9 @@ from budgetxfer.tasks import METRICS
 
 FLOORS = {"guessing": "guessing at random", "majority": "always the commonest label"}
 FLAGS = {
-    "†": "† No higher than a floor.",
-    "‡": "‡ A run collapsed to one label.",
-    "§": "§ Uses the target's unlabelled text, which the paper's strategies do not.",
+    "†": "†\u00a0No higher than a floor.",
+    "‡": "‡\u00a0A run collapsed to one label.",
+    "§": "§\u00a0Uses the target's unlabelled text, which the paper's strategies do not.",
     "paper": "A figure marked 'paper' is the Budget-Xfer paper's, not ours.",
 }
 
