@@ -118,7 +118,8 @@ def _lines(request: Request, market: Market, coverage: Coverage, rows: np.ndarra
 def _notes(request: Request, market: Market, coverage: Coverage, rows: list[int], size: int) -> Iterator[str]:
     if size < ENOUGH_WORDS:
         yield f"The target text is small, at {size:,} words, so the plan is rough. Give {ENOUGH_WORDS:,} or more."
-    if (shared := coverage.worth.sum() / coverage.whole) < LITTLE_SHARED:
+    sources = market.rows_of(number for number, code in enumerate(market.languages) if code != request.target)
+    if sources.size and (shared := coverage.value(sources.tolist())) < LITTLE_SHARED:
         yield f"The sources share almost nothing with the target text ({shared:.1%}), so expect little from them."
     if (unspent := 1 - market.spend(rows) / market.limit) > 0.05:
         yield f"{unspent:.0%} of the budget is left: the strategy finds nothing more to add within it and the caps."

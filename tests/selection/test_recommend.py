@@ -173,6 +173,18 @@ def test_a_price_sheet_reads_the_same_however_it_was_saved(folder):
         assert read_prices(data, "prices", ["hau"]) == expected
 
 
+def test_a_column_that_was_not_found_is_named(caplog):
+    read_prices(b"language,price_per_word,setup_cots,max_words\nhau,0.05,900,5\n", "prices.csv", ["hau"])
+    assert caplog.messages == ["prices.csv has no setup_cost column, so the plan assumes none"]
+
+
+def test_a_priced_target_that_shares_nothing_is_labelled_alone(ask, folder):
+    (folder / "text/tiv.txt").write_text("ልጁ ወደ ገበያ ሄደ\n" * 9, "utf-8")
+    advice = advise(ask(5, "money", "tiv,1\nnear,1\n"))
+    assert amounts(advice) == {"tiv": 1}
+    assert any("share almost nothing" in note for note in advice.notes)
+
+
 def test_a_cap_beside_a_price_per_word_must_name_its_unit():
     with pytest.raises(InputError, match="sentences or in words"):
         read_prices(b"language,price_per_word,cap\nhau,0.05,900\n", "prices.csv", ["hau"])

@@ -1,11 +1,14 @@
 """Reads what annotation costs in each language."""
 
+import logging
 from collections.abc import Collection
 from decimal import Decimal
 
 from budgetxfer.errors import InputError, unknown
 from budgetxfer.selection.market import LARGEST_AMOUNT, Price
 from budgetxfer.sheets import Row, read_sheet
+
+log = logging.getLogger(__name__)
 
 COLUMNS = {
     "language": ("language", "lang", "code", "language code"),
@@ -16,20 +19,26 @@ COLUMNS = {
     "max_words": ("max_words", "cap words", "word cap", "maximum words"),
     "cap": ("cap", "max", "maximum", "limit"),
 }
+_CAPS = ("max_sentences", "max_words", "cap")
 
 
 def read_prices(data: bytes, name: str, languages: Collection[str]) -> dict[str, Price]:
     known = {language.casefold(): language for language in languages}
     prices = {}
-    for row in read_sheet(data, name, COLUMNS, optional=COLUMNS.keys() - {"language"}):
+    rows = read_sheet(data, name, COLUMNS, optional=COLUMNS.keys() - {"language"})
+    if not rows:
+        raise InputError(f"{name}: the sheet has no prices. Add a row for each language.")
+    # A misspelt header would otherwise overspend, or pass a cap, unseen.
+    for columns in ("setup_cost",), _CAPS:
+        if rows[0].cells.keys().isdisjoint(columns):
+            log.warning("%s has no %s column, so the plan assumes none", name, columns[0])
+    for row in rows:
         language = known.get(row["language"].casefold())
         if language is None:
             raise row.error(f"{unknown('language', row['language'], languages)} The target is named by --target.")
         if language in prices:
             raise row.error(f"'{language}' is priced twice. Keep one row.")
         prices[language] = _price(row)
-    if not prices:
-        raise InputError(f"{name}: the sheet has no prices. Add a row for each language.")
     return prices
 
 
@@ -37,7 +46,7 @@ def _price(row: Row) -> Price:
     per_sentence, per_word = _amount(row, "price_per_sentence"), _amount(row, "price_per_word")
     if (per_sentence and per_word) or not (row["price_per_sentence"] or row["price_per_word"]):
         raise row.error("give either a price_per_sentence or a price_per_word. Write 0 for text that has labels.")
-    caps = [column for column in ("max_sentences", "max_words", "cap") if row[column]]
+    caps = [column for column in _CAPS if row[column]]
     if len(caps) > 1:
         raise row.error(f"both {caps[0]} and {caps[1]} are given. Keep one.")
     if caps == ["cap"] and per_word:
