@@ -9,7 +9,6 @@ import numpy as np
 
 from budgetxfer.errors import InputError
 from budgetxfer.selection.coverage import Coverage, index_for
-from budgetxfer.selection.overlap import Overlap
 from budgetxfer.selection.sampling import in_turns, shuffled
 from budgetxfer.selection.terms import TermIndex
 from budgetxfer.tasks import Kind, gist
@@ -32,10 +31,6 @@ class Sources:
         if (language, seed) not in self._orders:
             self._orders[language, seed] = np.array(shuffled(self.texts[language], language, seed), np.int32)
         return self._orders[language, seed]
-
-    @cached_property
-    def overlap(self) -> Overlap:
-        return Overlap(self.texts)
 
     @cached_property
     def index(self) -> TermIndex:

@@ -11,9 +11,10 @@ from budgetxfer import keys, layout
 from budgetxfer.errors import InputError, unknown
 from budgetxfer.records import Cell, LeftOut, Plan, Sample, Similarity
 from budgetxfer.runs import Run, load_examples, save_examples
+from budgetxfer.selection.measures import Measure, text_overlap
 from budgetxfer.selection.pool import Pool, Rows, Sources
 from budgetxfer.selection.sampling import shuffled
-from budgetxfer.selection.strategies import Matrix, allocate
+from budgetxfer.selection.strategies import allocate
 from budgetxfer.sheets import read_matrix
 from budgetxfer.store import Missing, Store
 from budgetxfer.study import COSINE_GAP, TEXT_OVERLAP, Strategy
@@ -79,6 +80,7 @@ class _TaskPlan:
         self.words = {code: [len(example.text.split()) for example in rows] for code, rows in training.items()}
         self.tests = {target: self._load(target, "test") for target in run.study.targets_of(name)}
         self.pools = {target: self._pool(target) for target in self.tests}
+        self.measures = {pair: self._measure(*pair) for pair in product(run.study.models, run.study.measures)}
         self._covers: dict[tuple[str, int], dict[int, Rows]] = {}
 
     def cells(self) -> Iterator[Cell]:
@@ -116,9 +118,9 @@ class _TaskPlan:
         return {target: save_examples(self.run.store, self._scored(target)) for target in self.tests}
 
     def similarities(self) -> Iterator[Similarity]:
-        for (model, measure), matrix in self._matrices.items():
-            values = {**matrix, **(self._overlaps if measure == TEXT_OVERLAP else {})}
-            yield Similarity.model_validate({"task": self.name, "model": model, "measure": measure, "values": values})
+        for (model, name), measure in self.measures.items():
+            values = {target: dict(column) for target, column in measure.whole.items()}
+            yield Similarity(task=self.name, model=model, measure=name, values=values)
 
     def left_out(self) -> Iterator[LeftOut]:
         for language in self.languages:
@@ -134,12 +136,7 @@ class _TaskPlan:
         elif language not in self.sources.texts:
             yield "no training rows, so it is never a source"
         else:
-            for model, measure in self._matrices:
-                unscored = [t for t in targets if language not in self._matrix(model, measure, t)[t]]
-                if unscored and measure == COSINE_GAP:
-                    yield "no parallel text, so strategies that use cosine gap cannot pick it"
-                elif unscored:
-                    yield f"no value for {', '.join(unscored)} in {measure}, so strategies that use it cannot pick it"
+            yield from filter(None, (measure.objection(language, targets) for measure in self.measures.values()))
 
     def _load(self, language: str, split: str) -> list[Example]:
         fingerprint = self.fingerprints.get((language, split))
@@ -167,34 +164,21 @@ class _TaskPlan:
             target=target,
             budget=budget,
             available=self.pools[target].available,
-            similarity=self._matrix(model, measure, target) if measure else None,
+            similarity=self.measures[model, measure].towards(target) if measure else None,
             k=strategy.k,
             alpha=strategy.alpha,
             seed=seed,
         )
         return self.pools[target].sample(allocation, seed)
 
-    def _matrix(self, model: str, measure: str, target: str) -> Matrix:
-        matrix = self._matrices[model, measure]
-        if measure == TEXT_OVERLAP:
-            return {**matrix, target: self._overlaps[target]}
-        if not matrix.get(target):
-            lack = "no parallel text, which cosine gap needs" if measure == COSINE_GAP else f"no values in {measure}"
-            raise InputError(f"The target '{target}' has {lack}. Add that, or set 'similarity: {TEXT_OVERLAP}'.")
-        return matrix
+    def _measure(self, model: str, name: str) -> Measure:
+        store = self.run.store
+        if name == TEXT_OVERLAP:
+            return self._overlap
+        if name == COSINE_GAP:
+            return Measure(name, store.load(layout.similarity(self.run.similarity_key(model))))
+        return Measure(name, read_matrix(store.load_bytes(layout.raw(self.run.manifest.matrices[name])), name))
 
     @cached_property
-    def _overlaps(self) -> Matrix:
-        """The targets' columns, which leave out their test sentences."""
-        return {target: self.sources.overlap.towards(pool.target_text) for target, pool in self.pools.items()}
-
-    @cached_property
-    def _matrices(self) -> dict[tuple[str, str], Matrix]:
-        return {pair: self._read_matrix(*pair) for pair in product(self.run.study.models, self.run.study.measures)}
-
-    def _read_matrix(self, model: str, measure: str) -> Matrix:
-        if measure == COSINE_GAP:
-            return self.run.store.load(layout.similarity(self.run.similarity_key(model)))
-        if measure == TEXT_OVERLAP:
-            return self.sources.overlap.matrix()
-        return read_matrix(self.run.store.load_bytes(layout.raw(self.run.manifest.matrices[measure])), measure)
+    def _overlap(self) -> Measure:
+        return text_overlap(self.sources, self.pools)
