@@ -6,8 +6,10 @@ import sqlite3
 import subprocess
 import sys
 from collections import Counter
-from contextlib import closing
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
+
+import psutil
 
 ROOT = Path(__file__).parents[2]
 BIN = Path(sys.executable).parent
@@ -16,6 +18,7 @@ BIN = Path(sys.executable).parent
 class AirflowHome:
     def __init__(self, folder):
         self.folder = folder
+        folder.mkdir(exist_ok=True)
         self.env = {name: value for name, value in os.environ.items() if not name.startswith("AIRFLOW")} | {
             "AIRFLOW_HOME": str(folder),
             "AIRFLOW__CORE__DAGS_FOLDER": str(ROOT / "dags"),
@@ -39,11 +42,26 @@ class AirflowHome:
             timeout=1800,
         )
 
+    @contextmanager
+    def service(self, *arguments):
+        """Runs for the length of the block, and is then killed with all its children, as in a crash."""
+        with (self.folder / f"{arguments[0]}.log").open("a") as log:
+            process = subprocess.Popen([BIN / "airflow", *arguments], env=self.env, stdout=log, stderr=log)
+            try:
+                yield
+            finally:
+                for member in [psutil.Process(process.pid), *psutil.Process(process.pid).children(recursive=True)]:
+                    with suppress(psutil.NoSuchProcess):
+                        member.kill()
+                process.wait()
+
     def test_dag(self, conf, *options, **env):
-        return self.run("airflow", "dags", "test", "budgetxfer_full", "--conf", json.dumps(conf), *options, **env)
+        result = self.run("airflow", "dags", "test", "budgetxfer_full", "--conf", json.dumps(conf), *options, **env)
+        print(result.stdout)  # pytest shows it if the test fails
+        return result
 
     def tasks(self, task_id):
-        """(state, tries, label) for each instance of a task in the last DAG run."""
+        """(state, tries, label) for each try of each instance of a task in the last DAG run."""
         query = """
             SELECT state, try_number, rendered_map_index FROM task_instance
             WHERE task_id = ? AND run_id = (SELECT run_id FROM dag_run ORDER BY id DESC LIMIT 1)

@@ -41,7 +41,7 @@ def test_a_failed_training_loses_only_itself_and_a_cached_run_still_reports(airf
 
     store.delete(layout.sample(spoilt))
     mended = airflow.test_dag({"study": str(study)}, **settings)
-    assert mended.returncode == 0, mended.stdout
+    assert mended.returncode == 0
     assert airflow.states("train") == {"success": 1}
     complete = newest_run(store)
     assert complete.plan.pending == [spoilt]
@@ -49,7 +49,7 @@ def test_a_failed_training_loses_only_itself_and_a_cached_run_still_reports(airf
     assert pointed_run(store, "tiny", "latest") == complete
 
     cached = airflow.test_dag({"study": str(study), "seeds": [2]}, **settings)
-    assert cached.returncode == 0, cached.stdout
+    assert cached.returncode == 0
     assert airflow.states("train") == airflow.states("similarity") == {"skipped": 1}
     assert scored_cells(newest_run(store)) == 2
     assert store.location(newest_run(store).report_key("report.html")) in cached.stdout

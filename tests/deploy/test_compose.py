@@ -1,0 +1,151 @@
+import http.client
+import json
+import shutil
+import zipfile
+from urllib.parse import urlsplit
+
+import pytest
+import requests
+from playwright.sync_api import expect, sync_playwright
+
+from budgetxfer.runs import Run, pointed_run
+from tests.deploy.commands import wait_for
+from tests.deploy.stack import FULL, WATCH
+from tests.deploy.studies import assert_equals_a_local_run
+
+pytestmark = pytest.mark.deploy
+
+QUIET_BROWSER = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
+
+
+@pytest.fixture
+def page(stack):
+    """A browser that has logged in."""
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=QUIET_BROWSER)
+        page = browser.new_page(viewport={"width": 1400, "height": 1000}, locale="en-US")
+        page.set_default_timeout(120_000)
+        expect.set_options(timeout=120_000)
+        page.goto(stack.url)
+        page.locator("input[name=username]").fill("admin")
+        page.locator("input[name=password]").fill(stack.password)
+        page.get_by_role("button", name="Sign in").click()
+        expect(page.get_by_role("button", name="Browse")).to_be_visible()
+        yield page
+
+
+@pytest.fixture
+def latest(stack):
+    """A complete run of the watched study."""
+    if not pointed_run(stack.store, "tiny", "latest"):
+        stack.trigger(FULL)
+        stack.settle()
+    return pointed_run(stack.store, "tiny", "latest")
+
+
+def get_verbatim(stack, path, headers):
+    """requests would resolve the dots in a path before sending it."""
+    connection = http.client.HTTPConnection(urlsplit(stack.url).netloc)
+    connection.request("GET", path, headers=headers)
+    return connection.getresponse().status
+
+
+def look_for_changes(stack):
+    """The runs that one look by the watcher leads to, and their states."""
+    before = stack.dag_runs(FULL)
+    look = stack.trigger(WATCH)
+    stack.settle()
+    assert stack.dag_runs(WATCH)[look] == "success"
+    return {dag_run: state for dag_run, state in stack.dag_runs(FULL).items() if dag_run not in before}
+
+
+def test_a_user_triggers_a_study_and_reads_its_report(stack, page, tmp_path):
+    before = stack.dag_runs(FULL)
+    page.goto(f"{stack.url}/dags/{FULL}")
+    page.get_by_role("button", name="Trigger").first.click()
+    form = page.get_by_role("dialog")
+    expect(form.locator("#element_study")).to_have_value("study.yaml")
+    form.locator("#element_seeds").fill("1\n")
+    page.screenshot(path=tmp_path / "1-form.png")
+    form.get_by_role("button", name="Trigger").click()
+    (dag_run,) = wait_for("the run to appear", lambda: stack.dag_runs(FULL).keys() - before.keys())
+    page.goto("about:blank")  # the page's polling would compete with the run
+    stack.settle()
+    stack.assert_succeeded(dag_run)
+    page.goto(f"{stack.url}/dags/{FULL}/runs/{dag_run}")
+    expect(page.get_by_text("Success").first).to_be_visible()
+    expect(page.get_by_role("link", name="finish").last).to_be_visible()
+    page.screenshot(path=tmp_path / "2-green.png")
+
+    run = stack.run_of(dag_run)
+    page.get_by_role("button", name="Browse").click()
+    page.get_by_role("menuitem", name="Budget-Xfer").click()
+    viewer = page.frame_locator("iframe")
+    row = viewer.get_by_role("row").filter(has_text=run.id)
+    expect(row).to_contain_text("Latest complete run")
+    page.screenshot(path=tmp_path / "3-runs.png")
+    with page.expect_download() as download:
+        row.get_by_role("link", name="All files").click()
+    with zipfile.ZipFile(download.value.path()) as archive:
+        assert archive.read(f"{run.id}/results.csv") == stack.store.read(run.report_key("results.csv"))
+    row.get_by_role("link", name="Open").click()
+    expect(viewer.locator("body")).to_contain_text("all-from-best")
+    page.screenshot(path=tmp_path / "4-report.png")
+
+    assert f"The report is at s3://budgetxfer/artifacts/{run.report_key('report.html')}" in stack.task_log(
+        dag_run, "report"
+    )
+    assert_equals_a_local_run(run, stack.studies / "study.yaml", tmp_path / "store")
+
+
+def test_a_script_in_a_report_does_not_run(stack, page):
+    run = Run(stack.store, "20000101-000000-00000000")
+    stack.store.write(run.report_key("report.html"), b"<p>inert</p><script>document.body.innerText = 'ran'</script>")
+    page.goto(f"{stack.url}/budgetxfer/runs/{run.id}/report.html")
+    assert page.inner_text("body") == "inert"
+
+
+def test_reports_need_a_login_and_nothing_else_is_served(stack, latest):
+    base = f"/budgetxfer/runs/{latest.id}"
+    for path in ["/budgetxfer/", f"{base}/report.html", f"{base}.zip"]:
+        assert get_verbatim(stack, path, {}) == 401
+        assert get_verbatim(stack, path, stack.login) == 200
+    for path in [f"{base}/../manifest.json", f"{base}/%2e%2e%2fmanifest.json", "/budgetxfer/runs/../format.json"]:
+        assert get_verbatim(stack, path, stack.login) == 404
+    assert requests.get(f"{stack.url}/api/v2/dags").status_code == 401
+    assert requests.get(f"http://127.0.0.1:{stack.s3_port}/budgetxfer/artifacts/format.json").status_code == 403
+
+
+def test_only_two_ports_are_published_and_only_to_this_machine(stack):
+    containers = map(json.loads, stack.compose("ps", "--format", "json").splitlines())
+    ports = [port for container in containers for port in container["Publishers"] if port["PublishedPort"]]
+    assert sorted((port["URL"], port["TargetPort"]) for port in ports) == [("127.0.0.1", 8080), ("127.0.0.1", 8333)]
+
+
+def test_the_watcher_reruns_only_what_a_change_touches(stack, latest):
+    assert stack.api("GET", f"dags/{WATCH}")["is_paused"]
+    stack.api("PATCH", f"dags/{WATCH}", is_paused=False)
+    assert look_for_changes(stack) == {}
+
+    best, proportional = latest.plan.cells
+    (language,) = proportional.allocation.keys() - best.allocation.keys()
+    source = stack.studies / f"data/sentiment/{language}/train.tsv"
+    header, *rows = source.read_text().splitlines(keepends=True)
+    source.write_text(header + "".join(f"ka {row}" for row in rows))
+    ((dag_run, state),) = look_for_changes(stack).items()
+    assert state == "success"
+    rerun = stack.run_of(dag_run)
+    assert [cell.strategy for cell in rerun.plan.cells if cell.training in rerun.plan.pending] == [
+        proportional.strategy
+    ]
+    assert pointed_run(stack.store, "tiny", "latest") == rerun
+    report = stack.store.read(rerun.report_key("report.html")).decode()
+    assert language in report.split(f"Since run {latest.id}")[1].split("</section>")[0]
+
+    parallel = stack.studies / "data/parallel/bbb.txt"
+    parallel.write_text(parallel.read_text() + "one line too many\n")
+    trainings = stack.store.keys("trainings/")
+    assert list(look_for_changes(stack).values()) == ["failed"]
+    assert look_for_changes(stack) == {}
+    assert pointed_run(stack.store, "tiny", "latest") == rerun
+    assert stack.store.keys("trainings/") == trainings
