@@ -107,7 +107,7 @@ def find_run(store: Store, run_id: str | None = None, study: str | None = None) 
     studies = [unquote(folder) for folder in store.folders("studies/")]
     if study and studies and study not in studies:
         raise InputError(f"{store.location('')} has no run of this {unknown('study', study, studies)}")
-    runs = [run for name in ([study] if study else studies) if (run := pointed_run(store, name, "latest"))]
+    runs = list(filter(None, (pointed_run(store, name, "latest") for name in ([study] if study else studies))))
     if not runs:
         raise InputError(
             f"{store.location('')} has no complete run{f' of {study}' if study else ''}. Run a study, check "

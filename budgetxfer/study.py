@@ -70,7 +70,7 @@ class Dataset(Section):
     """A branch or commit. For a catalogued dataset it replaces the pinned commit and its checksums."""
     languages: Names | None = None
     """The languages to read; by default all that can be found."""
-    splits: dict[Literal["train", "dev", "test"], str] = {}
+    splits: dict[Literal["train", "dev", "test"], str] = Field(default_factory=dict)
     """What the source calls each split, if not these."""
     columns: Columns = Columns()
     labels: Names | None = None
@@ -128,7 +128,7 @@ class Strategy(Section):
     label: Name = Field(default_factory=lambda fields: fields.get("name", ""))
     """Its name in the report; needed to list one strategy twice."""
     k: Count = 5
-    alpha: float = Field(0.5, ge=0)
+    alpha: float = Field(default=0.5, ge=0)
     similarity: Measure | None = None
     """Replaces the study's measure for this strategy."""
 
@@ -140,13 +140,13 @@ class Strategy(Section):
 class Training(Section):
     """The fine-tuning recipe. The defaults are the paper's."""
 
-    learning_rate: float = Field(2e-5, gt=0)
-    weight_decay: float = Field(0.01, ge=0)
+    learning_rate: float = Field(default=2e-5, gt=0)
+    weight_decay: float = Field(default=0.01, ge=0)
     batch_size: Count = 16
-    max_length: int = Field(128, ge=8)
+    max_length: int = Field(default=128, ge=8)
     max_epochs: Count = 10
     patience: Count = 3
-    validation_fraction: float = Field(0.1, ge=0, lt=1)
+    validation_fraction: float = Field(default=0.1, ge=0, lt=1)
     precision: Literal["fp32", "bf16", "fp16"] = "fp32"
 
 

@@ -43,7 +43,7 @@ def test_the_tutorial(tmp_path):
 
 
 def test_the_python_example(tmp_path):
-    assert "mean nothing about real languages" in follow("commands.md", tmp_path)
+    assert "This is the demo" in follow("commands.md", tmp_path)
 
 
 def test_the_example_study(tmp_path):

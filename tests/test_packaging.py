@@ -43,7 +43,7 @@ def test_a_new_environment_runs_the_demo(wheel, tmp_path, origin):
     output(sys.executable, "-m", "venv", tmp_path / "env")
     run("pip", "install", "--constraint", ROOT / "constraints.txt", f"budgetxfer @ {source}")
     first = run("budgetxfer", "run", "demo")
-    assert "mean nothing about real languages" in first
+    assert "This is the demo" in first
 
     run("pip", "install", "--constraint", ROOT / "constraints.txt", f"budgetxfer[airflow] @ {source}")
     run("budgetxfer", "init", tmp_path / "airflow")

@@ -1,6 +1,8 @@
 """Chooses the device. The study, never the device, decides the precision."""
 
 import platform
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import torch
 
@@ -24,6 +26,20 @@ def choose_device(wanted: str = "auto", precision: str = "fp32") -> torch.device
 
 def autocast(device: torch.device, precision: str) -> torch.autocast:
     return torch.autocast(device.type, DTYPES[precision], enabled=precision != "fp32")
+
+
+@contextmanager
+def steady_memory(precision: str = "fp32") -> Iterator[None]:
+    """oneDNN keeps a kernel for every shape that it meets, and every packed batch has a new one, so the heap grows.
+
+    In float32 it is no faster than torch's own kernels.
+    """
+    was_enabled = torch.backends.mkldnn.enabled
+    torch.backends.mkldnn.enabled = was_enabled and precision != "fp32"  # type: ignore[assignment]
+    try:
+        yield
+    finally:
+        torch.backends.mkldnn.enabled = was_enabled
 
 
 def describe(device: torch.device) -> str:

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import cross_entropy
 
-from budgetxfer.modeling.devices import autocast
+from budgetxfer.modeling.devices import autocast, steady_memory
 from budgetxfer.modeling.packing import Batch
 
 if TYPE_CHECKING:
@@ -36,9 +36,10 @@ class Stepper:
         rate = self.settings.learning_rate * (1 - self.steps / self.total_steps)
         for group in self.optimizer.param_groups:
             group["lr"] = rate
-        with autocast(self.device, self.settings.precision):
-            loss = cross_entropy(self.network(batch).float(), batch.labels)
-        self.scaler.scale(loss).backward()
+        with steady_memory(self.settings.precision):
+            with autocast(self.device, self.settings.precision):
+                loss = cross_entropy(self.network(batch).float(), batch.labels)
+            self.scaler.scale(loss).backward()
         self.scaler.unscale_(self.optimizer)
         nn.utils.clip_grad_norm_(self.weights, MAX_GRADIENT_NORM)
         self.scaler.step(self.optimizer)

@@ -8,7 +8,7 @@ import torch
 from torch import nn
 from transformers import PreTrainedModel
 
-from budgetxfer.modeling.devices import autocast
+from budgetxfer.modeling.devices import autocast, steady_memory
 from budgetxfer.modeling.encoding import Piece, encode
 from budgetxfer.modeling.network import build_network, longest_sequence
 from budgetxfer.modeling.packing import inference_batches, pack
@@ -38,7 +38,7 @@ class Predictor:
         self.network.eval()
         device, names = self.model.device, self.model.config.id2label
         batches = list(inference_batches(pieces))
-        with autocast(device, self.precision):
+        with steady_memory(self.precision), autocast(device, self.precision):
             choices = [self.network(pack(batch, device)).argmax(-1) for batch in batches]
         # A word that has no subwords, such as a lone zero-width space, is outside any entity.
         labels = [["O"] * len(units(self.kind, text)) for text in texts]

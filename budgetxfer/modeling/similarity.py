@@ -9,7 +9,7 @@ import numpy as np
 import torch
 
 from budgetxfer.errors import InputError
-from budgetxfer.modeling.devices import choose_device
+from budgetxfer.modeling.devices import choose_device, steady_memory
 from budgetxfer.modeling.encoding import encode
 from budgetxfer.modeling.loading import load_model, load_tokenizer
 from budgetxfer.modeling.network import build_network, longest_sequence
@@ -30,6 +30,7 @@ class Embedder:
         self.network = build_network(model, None).eval()
 
     @torch.inference_mode()
+    @steady_memory()
     def embed(self, texts: Sequence[str]) -> np.ndarray:
         """The float32 mean of the last layer over all of each text's tokens, special ones included."""
         whole = encode(self.tokenizer, "classification", texts, self.max_length)

@@ -1,7 +1,7 @@
 # Needs no dataset download: a model-written sample ships with the package.
 name: demo
 caveat: >-
-  This is the demo. Its data is a small model-written sample, so these scores mean nothing about real languages.
+  This is the demo: its scores mean nothing about real languages. Its data is a small model-written sample.
 targets: [hau, yor]
 tasks:
   ner: {dataset: "demo/ner/{language}/{split}.txt", budgets: [120]}
