@@ -92,7 +92,7 @@ services:
 
   scheduler:
     <<: *airflow
-    command: airflow scheduler --skip-serve-logs
+    command: airflow scheduler
     healthcheck:
       <<: *health
       test: [CMD, python, /opt/airflow/compose.py, healthy, scheduler]

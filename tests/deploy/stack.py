@@ -24,7 +24,7 @@ class Stack:
         self.studies.mkdir()
         (folder / ".env").write_text(
             f"BUDGETXFER_STUDIES={self.studies}\nBUDGETXFER_UI_PORT={ui_port}\nBUDGETXFER_S3_PORT={self.s3_port}\n"
-            "BUDGETXFER_STUDY=study.yaml\nBUDGETXFER_WATCH_SCHEDULE=@yearly\nOMP_NUM_THREADS=1\n"
+            "BUDGETXFER_STUDY=study.yaml\nBUDGETXFER_WATCH_SCHEDULE=@once\nOMP_NUM_THREADS=1\n"
         )
 
     def compose(self, *arguments):

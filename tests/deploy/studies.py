@@ -12,7 +12,7 @@ from tests.tiny import tiny_study
 
 SENTIMENT = {"sentiment": {"dataset": "data/sentiment/{language}/{split}.tsv", "budgets": [40]}}
 # Long enough for a test to see a training under way and interrupt it.
-SLOW_TRAINING = {"learning_rate": 1e-3, "max_epochs": 150, "patience": 150, "batch_size": 4}
+SLOW_TRAINING = {"learning_rate": 1e-3, "max_epochs": 300, "patience": 300, "batch_size": 4}
 
 
 def two_cells(folder, **overrides):

@@ -125,7 +125,9 @@ def test_only_two_ports_are_published_and_only_to_this_machine(stack):
 def test_the_watcher_reruns_only_what_a_change_touches(stack, latest):
     assert stack.api("GET", f"dags/{WATCH}")["is_paused"]
     stack.api("PATCH", f"dags/{WATCH}", is_paused=False)
-    assert look_for_changes(stack) == {}
+    wait_for("the scheduled look", lambda: list(stack.dag_runs(WATCH).values()) == ["success"])
+    stack.settle()
+    assert not [dag_run for dag_run in stack.dag_runs(FULL) if not dag_run.startswith("manual")]
 
     best, proportional = latest.plan.cells
     (language,) = proportional.allocation.keys() - best.allocation.keys()

@@ -17,3 +17,9 @@ def test_the_worker_is_not_root_and_has_no_airflow(worker_image):
 
 def test_airflow_is_not_root_and_can_train(airflow_image):
     assert probe(airflow_image) == ["1000", "True", "True"]
+
+
+def test_init_finds_its_files_in_an_installed_wheel(airflow_image):
+    script = "budgetxfer init /tmp/home >&2 && cd /tmp/home && ls study.yaml dags/* plugins/* data_checks/*"
+    written = sh("docker", "run", "--rm", "--network", "none", airflow_image, "sh", "-c", script).split()
+    assert sorted(written) == sorted(["study.yaml", *sh("git", "ls-files", "dags", "plugins", "data_checks").split()])

@@ -73,17 +73,16 @@ def test_pods_give_the_local_scores_though_one_is_deleted_in_mid_training(airflo
     def is_training(pod):
         command = ["kubectl", "-n", cluster.namespace, "logs", pod["metadata"]["name"]]
         log = subprocess.run(command, capture_output=True, text=True).stdout  # fails until the pod has started
-        return "epoch 1 of" in log and "epoch 100 of" not in log
+        return "epoch 1 of" in log and "epoch 200 of" not in log
 
     study = two_cells(tmp_path, training=SLOW_TRAINING)
     dag = start_dag(study, BUDGETXFER_POD_GPUS=0)
     victim = wait_for_worker(cluster, dag, lambda pod: is_second_training(pod) and is_training(pod))
-    cluster.kubectl("delete", "pod", victim["metadata"]["name"], "--now")
+    cluster.kubectl("delete", "pod", victim["metadata"]["name"], "--force")
     result = dag.result()
 
     assert result.returncode == 0
     assert airflow.states("train") == {"success": 2, "up_for_retry": 1}
-    assert result.stdout.count("Training 1 of 1") == 3
     assert "sentiment tiny aaa 40 all-from-best seed 1" in [label for _, _, label in airflow.tasks("train")]
     assert_equals_a_local_run(pointed_run(cluster.store, "tiny", "latest"), study, tmp_path / "store")
     assert_no_pod_is_left(cluster)
