@@ -18,9 +18,10 @@ RUN python -c "import tomllib; project = tomllib.load(open('pyproject.toml', 'rb
     print(*project['dependencies'], sep='\n', file=open('worker.txt', 'w')); \
     print(*extras['airflow'], *extras['postgres'], sep='\n', file=open('airflow.txt', 'w'))"
 
-FROM base AS wheel
+FROM base AS package
 COPY . /source
-RUN pip wheel --no-deps --wheel-dir /wheel /source
+RUN pip install --no-deps --root /package /source \
+    && mkdir /airflow && cp -r /source/dags /source/plugins /source/docker/compose.py /airflow
 
 FROM base AS worker-dependencies
 COPY constraints.txt /opt/requirements/
@@ -28,8 +29,7 @@ COPY --from=requirements worker.txt /opt/requirements/
 RUN pip install -c /opt/requirements/constraints.txt -r /opt/requirements/worker.txt
 
 FROM worker-dependencies AS worker
-COPY --from=wheel /wheel /opt/wheel
-RUN pip install --no-deps /opt/wheel/*.whl
+COPY --from=package /package /
 # A number, because Kubernetes cannot tell from a name that the user is not root.
 USER 1000
 WORKDIR /home/budgetxfer
@@ -39,12 +39,7 @@ FROM worker-dependencies AS airflow
 COPY --from=requirements airflow.txt /opt/requirements/
 RUN pip install -c /opt/requirements/constraints.txt -r /opt/requirements/airflow.txt \
     && install -d -o budgetxfer /opt/airflow /opt/airflow/logs /secrets
-COPY --from=wheel /wheel /opt/wheel
-RUN pip install --no-deps /opt/wheel/*.whl
-COPY --chown=1000 dags /opt/airflow/dags
-COPY --chown=1000 plugins /opt/airflow/plugins
-COPY --chown=1000 docker/compose.py /opt/airflow/
+COPY --from=package /package /
+COPY --from=package --chown=1000 /airflow /opt/airflow
 ENV AIRFLOW_HOME=/opt/airflow AIRFLOW__CORE__LOAD_EXAMPLES=false
 USER 1000
-WORKDIR /opt/airflow
-CMD ["airflow", "--help"]

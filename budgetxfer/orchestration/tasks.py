@@ -39,13 +39,14 @@ def _dataset(run: Run, job: MappedJob) -> str:
 @task
 @plain_failures()
 def start(params: Mapping[str, Any] | None = None) -> str:
-    form, valid = dict(params or {}), ("study", *NARROWING)
+    form, valid = params or {}, ("study", *NARROWING)
     if misspelt := [name for name in form if name not in valid]:  # Airflow itself accepts any key
         raise InputError(f"The run's configuration has an {unknown('key', misspelt[0], valid)}")
     from budgetxfer.stages.ingest import start
 
-    settings, study = load_settings(), load_study(form.pop("study"))
-    part = study.narrowed(**form)
+    settings, study = load_settings(), load_study(form["study"])
+    # The trigger form sends a list's blank lines too.
+    part = study.narrowed(**{name: [line for line in form[name] or () if str(line).strip()] for name in NARROWING})
     return start(open_store(settings.store), part, settings, narrowed=part != study).id
 
 
