@@ -9,6 +9,7 @@ from pathlib import Path
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from budgetxfer import layout
+from budgetxfer.analysis.scoring import Gold
 from budgetxfer.errors import InputError
 from budgetxfer.modeling.devices import choose_device
 from budgetxfer.modeling.hub import model_folder
@@ -77,6 +78,7 @@ def _card(run: Run, cell: Cell, predictor: Predictor) -> str:
         metric=metric.name,
         f1=metric.score(gold, predicted),
         tallies=metric.tally(gold, predicted),
+        floors=Gold(predictor.kind, gold),
         tested=len(test),
         reported=reported,
         reads_target_text=run.study.reads_target_text(cell.strategy),

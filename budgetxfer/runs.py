@@ -31,7 +31,9 @@ class Run:
 
     def __post_init__(self) -> None:
         if not RUN_ID.fullmatch(self.id):
-            raise InputError(f"'{self.id}' is not a run id. They look like 20270102-151918-1f3a9c0e.")
+            raise InputError(
+                f"'{self.id}' is not a run id. They look like 20270102-151918-1f3a9c0e. For a study, use --study."
+            )
 
     def key(self, name: str) -> str:
         return layout.in_run(self.id, name)
@@ -106,7 +108,7 @@ def find_run(store: Store, run_id: str | None = None, study: str | None = None) 
         return run
     studies = [unquote(folder) for folder in store.folders("studies/")]
     if study and studies and study not in studies:
-        raise InputError(f"{store.location('')} has no run of this {unknown('study', study, studies)}")
+        raise InputError(f"In {store.location('')}: {unknown('study', study, studies)}")
     runs = list(filter(None, (pointed_run(store, name, "latest") for name in ([study] if study else studies))))
     if not runs:
         raise InputError(

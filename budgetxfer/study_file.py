@@ -83,16 +83,21 @@ def _read_layers(path: Path, children: Sequence[Path] = ()) -> list[_Layer]:
         raise InputError(f"{children[-1]}: 'extends' goes round in a circle through {path}. Remove one link.")
     if path.stat().st_size > MAX_BYTES:
         raise InputError(f"{path}: a study file may hold at most {MAX_BYTES // 2**20} MB. Is this the right file?")
+    text = decode(path.read_bytes(), str(path))
     try:
-        loader = _Loader(decode(path.read_bytes(), str(path)))
+        loader = _Loader(text)
         root = loader.get_single_node()
         fields = root and loader.construct_document(root)
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
-        hint = " Put quotes around a path that holds {language}." if "'{'" in str(error.problem) else ""
+        hint = (
+            " Put quotes around a path that holds {language}."
+            if "{language}" in "".join(text.split("\n")[line - 1 : line])
+            else ""
+        )
         raise InputError(f"{path}, line {line}: not valid YAML: {error.problem}.{hint}") from None
     except (yaml.YAMLError, RecursionError, ValueError) as error:
-        raise error if isinstance(error, InputError) else InputError(f"{path}: not valid YAML: {error}") from None
+        raise InputError(f"{path}: not valid YAML: {error}") from None
     if not isinstance(fields, dict) or root is None:
         raise InputError(f"{path}, line 1: a study is a mapping of keys to values. Start with 'extends: quick'.")
     parent = fields.pop("extends", None)

@@ -20,6 +20,8 @@ def read_tagged_rows(rows: Sequence[Row], name: str) -> Corpus:
     corpus = Corpus()
     if _are_sentences(rows):
         for row in rows:
+            if isinstance(spans := row.cells["label"], list) and any(isinstance(span, list | dict) for span in spans):
+                raise row.error("these are character spans, not one tag a word. Export the project as CoNLL.")
             words, tags = items(row.cells["text"], row["label"].startswith("[")), items(row.cells["label"], True)
             if words and len(words) == len(tags):
                 add_sentence(corpus, ((row.line, word, tag) for word, tag in zip(words, tags, strict=True)), name)

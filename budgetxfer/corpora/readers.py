@@ -25,6 +25,7 @@ ROW_ID = ("index_id", "id", "sentence_id", "sent_id")
 
 _JSON = (".jsonl", ".ndjson", ".json")
 _DELIMITED = (".csv", ".tsv", ".tab")
+_SPREADSHEET_ERRORS = {"#n/a", "#value!", "#ref!", "#name?", "#div/0!", "#null!", "#num!", "#error!"}
 _USUAL = Columns()
 
 
@@ -99,7 +100,8 @@ def _classification(file: _File) -> Corpus:
     corpus = Corpus()
     rows = file.rows({"text": TEXT, "label": CLASS})
     for row in rows:
-        corpus.add(row.line, _single(row, "text"), canonical_label("classification", _single(row, "label")))
+        label = canonical_label("classification", _single(row, "label"))
+        corpus.add(row.line, _single(row, "text"), "" if label in _SPREADSHEET_ERRORS else label)
     labels = {label for _, label in corpus.examples if label}
     for row, (text, _) in zip(rows, corpus.examples, strict=True):
         if "\n" in text and row.table.delimiter and _holds_rows(text, row.table.delimiter, labels):

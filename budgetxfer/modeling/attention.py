@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 import torch
 from torch import Tensor, nn
+from torch.nn.attention import SDPBackend, sdpa_kernel
 from torch.nn.functional import scaled_dot_product_attention
 
 from budgetxfer.modeling.packing import Batch
@@ -34,6 +35,8 @@ def all_at_once(batch: Batch, *, reads_only: bool) -> Attend:
     def attend(query: Tensor, key: Tensor, value: Tensor, dropout: nn.Dropout) -> Tensor:
         q, k, v = (tensor.transpose(0, 1)[None] for tensor in (query, key, value))
         rate = dropout.p if dropout.training else 0.0
-        return scaled_dot_product_attention(q, k, v, mask, rate)[0].transpose(0, 1)
+        # cuDNN's kernel is left out because it is built anew for each row length.
+        with sdpa_kernel([SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]):
+            return scaled_dot_product_attention(q, k, v, mask, rate)[0].transpose(0, 1)
 
     return attend

@@ -76,6 +76,7 @@ def fine_tune(
         use_cheap_dropout(model, seed)
     model.to(device)
     if compiled:
+        torch.compiler.reset()  # an earlier training's graphs count towards torch's limit, and fit another table
         network = Packed(model, kind, masked=True)
         network.compile(mode="reduce-overhead", dynamic=False)
     total_steps = math.ceil(len(pieces) / settings.batch_size) * settings.max_epochs

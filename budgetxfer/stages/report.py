@@ -1,7 +1,7 @@
 """Score a run's stored predictions and write its report."""
 
 import logging
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from datetime import UTC, datetime
@@ -54,24 +54,32 @@ def headline(run: Run) -> str:
 
 
 def report_from_file(table: Path, folder: Path, baseline: str | None = None) -> str:
-    """Returns the summary and the page's location. Only the unedited files of an earlier report are replaced."""
+    """Returns the summary and the page's location."""
     files = build_report(read_results(table.read_bytes(), str(table), baseline))
     kept = {RESULTS} if (folder / RESULTS).exists() and table.samefile(folder / RESULTS) else set()
     files = {name: data for name, data in files.items() if name not in kept}
+    if STUDY in _unedited(FolderStore(folder)):
+        raise InputError(f"{folder} holds a run's report, which a table alone cannot remake. Choose another folder.")
+    return f"{files[SUMMARY].decode()}\n{_copy_out(files, folder, kept)}"
+
+
+def download(run: Run, folder: Path) -> str:
+    """Copy a run's report into a folder, and return the page's location."""
+    stored = _each(run.store.read, set(run.store.keys(run.report_key())) - {run.report_key(CONTENTS)})
+    return _copy_out({key.removeprefix(run.report_key()): data for key, data in stored.items()}, folder)
+
+
+def _copy_out(files: Mapping[str, bytes], folder: Path, kept: Collection[str] = ()) -> str:
+    """Only the unedited files of an earlier report are replaced."""
     store = FolderStore(folder)
     try:
-        ours = _unedited(store) - kept
-        if STUDY in ours:
-            raise InputError(
-                f"{folder} holds a run's report, which a table alone cannot remake. Choose another folder."
-            )
+        ours = _unedited(store).difference(kept)
         for name in sorted(set(files) - ours):
             if (path := folder / name).exists() and path.read_bytes() != files[name]:
                 raise InputError(f"The report would replace {path}, which it did not write. Choose another folder.")
-        location = _publish(store, "", files, replacing=ours)
+        return _publish(store, "", files, replacing=ours)
     except OSError as error:
         raise InputError(f"Cannot write {error.filename}: {error.strerror}. Choose another folder.") from None
-    return f"{files[SUMMARY].decode()}\n{location}"
 
 
 def _unedited(store: Store) -> set[str]:

@@ -8,6 +8,7 @@ from typer.testing import CliRunner
 from budgetxfer.cli import app
 from budgetxfer.corpora import checks
 from budgetxfer.corpora.labels import allowed_labels
+from budgetxfer.corpora.readers import read_corpus
 from budgetxfer.errors import InputError
 from budgetxfer.runs import pointed_run
 
@@ -23,6 +24,7 @@ PATTERN = "data/sentiment/{language}/{split}.tsv"
             "a text\t\n",
             r"mood, bbb, train: examples with no label \(1\)\n.*line 32: 'a text'",
         ),
+        ("sentiment/bbb/train.tsv", "a text\t#N/A\n" * 3, r"examples with no label \(3\)"),
         ("sentiment/bbb/train.tsv", "\tpositive\n", "examples with no text"),
         ("sentiment/bbb/train.tsv", "a\tpostive\n", "line 32: 'postive'. Correct it to one of negative, neutral, pos"),
         ("sentiment/aaa/test.tsv", "a\tmixed\n", "mood, aaa, test: unknown labels"),
@@ -42,6 +44,25 @@ def test_declared_labels_are_the_allowed_set(project):
     project.prepare(project.study({"path": PATTERN, "labels": ["Positive", "negative", "neutral", "mixed"]}))
     with pytest.raises(InputError, match="'neutral'"):
         project.prepare(project.study({"path": PATTERN, "labels": ["positive", "negative", "mixed"]}))
+
+
+@pytest.mark.parametrize("names", [{"positive": "pos"}, {"positive": "2", "neutral": "1", "negative": "0"}])
+def test_a_language_that_names_its_classes_differently_is_refused(project, names):
+    path = project.data / "sentiment/bbb/train.tsv"
+    for usual, own in names.items():
+        path.write_text(path.read_text().replace(usual, own))
+    with pytest.raises(InputError, match=r"(?s)bbb, train: unknown labels.*one of negative, neutral, positive"):
+        project.prepare()
+
+
+def test_the_case_of_a_splits_file_name_does_not_matter(project):
+    (project.data / "sentiment/bbb/train.tsv").rename(project.data / "sentiment/bbb/Train.tsv")
+    assert ("bbb", "train") in {(corpus.language, corpus.split) for corpus in project.prepare().corpora("mood")}
+
+
+def test_character_spans_are_refused_with_the_way_out():
+    with pytest.raises(InputError, match=r"line 1: these are character spans.*CoNLL"):
+        read_corpus(b'{"text": "Amina ta tafi", "label": [[0, 5, "PER"]]}', "export.jsonl", "ner")
 
 
 def test_a_rare_label_is_a_slip_only_beside_a_common_one_that_it_resembles():

@@ -106,3 +106,8 @@ def test_a_report_downloads_whole(address, store, tmp_path):
     assert {prefix + key: copy.read(key) for key in copy.keys("")} == {
         key: store.read(key) for key in store.keys(prefix)
     }
+
+    budgetxfer("download", outcome.run, "--to", tmp_path / "copy", BUDGETXFER_STORE=address)
+    own_study = (tmp_path / "study.yaml").read_text()
+    assert "would replace" in budgetxfer("download", "--to", tmp_path, code=2, BUDGETXFER_STORE=address).stderr
+    assert (tmp_path / "study.yaml").read_text() == own_study
