@@ -1,6 +1,6 @@
 """What to label for a new language, with the reason for each part and what a reader should know before paying."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from typing import NamedTuple
@@ -9,7 +9,7 @@ import numpy as np
 
 from budgetxfer.errors import InputError
 from budgetxfer.selection.coverage import Coverage, index_for
-from budgetxfer.selection.market import Budget, Market, Price
+from budgetxfer.selection.market import Basket, Budget, Market, Price
 from budgetxfer.selection.overlap import Overlap
 from budgetxfer.selection.purchase import by_allocation, by_coverage
 from budgetxfer.tasks import Kind
@@ -17,6 +17,7 @@ from budgetxfer.tasks import Kind
 DEFAULT_STRATEGY: dict[Kind, str] = {"ner": "coverage", "classification": "coverage"}
 FEWEST_WORDS, ENOUGH_WORDS = 10, 2000  # of target text
 LITTLE_SHARED = 0.02
+NEARLY_ALL = 0.95
 _K = 5
 _TARGET_TEXT = ""  # a name that no language has, since the target may be a source too
 
@@ -26,6 +27,7 @@ class Testbed(NamedTuple):
 
     dataset: str
     languages: Sequence[str]
+    texts: Mapping[str, Sequence[str]]  # of those languages that were given as sources
 
 
 @dataclass(frozen=True)
@@ -40,6 +42,7 @@ class Request:
     seed: int
     testbed: Testbed
     notes: Sequence[str] = ()  # on the inputs
+    published: Collection[str] = ()  # the sources whose dataset has labels, whatever their price
 
     def is_labelled(self, language: str) -> bool:
         return language in self.prices and self.prices[language].is_free
@@ -51,12 +54,22 @@ class Line(NamedTuple):
     words: int
     cost: Decimal | None  # with its set-up; None without prices
     reason: str
+    is_free: bool
+    gain: float  # the coverage that would be lost without it
 
 
 class Advice(NamedTuple):
     lines: list[Line]
     coverage: float
     notes: list[str]
+
+    @property
+    def to_label(self) -> list[Line]:
+        return [line for line in self.lines if not line.is_free]
+
+    @property
+    def free(self) -> list[Line]:
+        return [line for line in self.lines if line.is_free]
 
 
 def advise(request: Request) -> Advice:
@@ -74,7 +87,10 @@ def advise(request: Request) -> Advice:
     rows = _pick(request, market, coverage)
     if not rows:
         raise InputError("The budget buys no useful sentence at these prices and caps. Raise it, or add a source.")
-    lines = sorted(_lines(request, market, coverage, np.array(rows)), key=lambda line: -len(line.sentences))
+    lines = sorted(
+        _lines(request, market, coverage, np.array(rows)),
+        key=lambda line: (line.is_free, -line.gain if line.is_free else -len(line.sentences)),
+    )
     return Advice(lines, coverage.value(rows), [*request.notes, *_notes(request, market, coverage, rows, size)])
 
 
@@ -98,6 +114,7 @@ def _lines(request: Request, market: Market, coverage: Coverage, rows: np.ndarra
         own, price = rows[is_own], request.prices.get(market.languages[number])
         words = int(market.words[own].sum())
         added = coverage.untaught(rows[~is_own].tolist()) - untaught
+        gain = float(added.sum() / coverage.whole)
         examples = [coverage.terms[term] for term in np.argsort(-added, kind="stable")[:3] if added[term] > 0]
         others = np.setdiff1d(market.rows_of([number]), own)
         is_exhausted = (market.shares[others] > market.caps[number] - market.shares[own].sum()).all()
@@ -106,13 +123,15 @@ def _lines(request: Request, market: Market, coverage: Coverage, rows: np.ndarra
             "the target itself": language == request.target,
             "already labelled": request.is_labelled(language),
             f"chosen by {request.strategy}": request.strategy != "coverage" and not request.is_labelled(language),
-            f"adds {100 * added.sum() / coverage.whole:.2f} points of coverage ({', '.join(examples)})": examples,
+            f"adds {100 * gain:.2f} points of coverage ({', '.join(examples)})": examples,
             "fills the budget": not examples and not request.is_labelled(language),
             "all that its cap allows" if is_capped else "all of its text": is_exhausted,
         }
         cost = price.setup + price.of(len(own), words) if price else None
         reason = "; ".join(fact for fact, holds in facts.items() if holds)
-        yield Line(language, [market.texts[row] for row in own], words, cost, reason)
+        yield Line(
+            language, [market.texts[row] for row in own], words, cost, reason, request.is_labelled(language), gain
+        )
 
 
 def _notes(request: Request, market: Market, coverage: Coverage, rows: list[int], size: int) -> Iterator[str]:
@@ -126,9 +145,39 @@ def _notes(request: Request, market: Market, coverage: Coverage, rows: list[int]
     chosen = {market.languages[number] for number in np.unique(market.language[rows])}
     if passed_over := [language for language in market.languages if language not in chosen]:
         yield f"Considered and not chosen: {', '.join(passed_over)}."
-    if request.target not in chosen:
-        offered = request.target in request.sources
-        step = "Compare a plan that has it alone" if offered else "Give it a row in a price sheet to weigh that"
+    if published := sorted(code for code in chosen if code in request.published and not request.is_labelled(code)):
+        yield (
+            f"The dataset already has labels for the plan's sentences in {', '.join(published)}. "
+            "The work order lists them, but pay to label them only if you need other labels than the dataset's."
+        )
+    yield from _target_notes(request, market, rows)
+    own_text = list(dict.fromkeys(request.target_text))
+    whole = Coverage(index_for(request.kind, own_text), request.target_text, request.seed).value(range(len(own_text)))
+    yield (
+        "Coverage scores how often the sentences show the target's words. Each showing earns only part of a word's "
+        f"weight, so the whole target text itself scores {whole:.1%}. It is no forecast of F1."
+    )
+
+
+def _target_notes(request: Request, market: Market, rows: list[int]) -> Iterator[str]:
+    target = request.target
+    numbers = [number for number, code in enumerate(market.languages) if code == target]
+    offered = market.rows_of(numbers)
+    taken = np.intersect1d(offered, rows)
+    if not taken.size:
+        if not numbers:
+            step = "Give it a row in a price sheet to weigh that"
+        elif Basket(market, numbers).fits(offered).any():
+            step = "Compare a plan that has it alone"
+        else:
+            step = "At its set-up cost, price and cap, this budget buys none"
         finding = " MasakhaNER 2.0's authors found that about 500 target sentences match the best source."
-        yield f"The plan labels no '{request.target}' text.{finding * (request.kind == 'ner')} {step}."
-    yield "Coverage is the weighted share of the target's words that the sentences hold. It is no forecast of F1."
+        yield f"The plan labels no '{target}' text.{finding * (request.kind == 'ner')} {step}."
+    elif taken.size >= NEARLY_ALL * offered.size and not request.is_labelled(target):
+        cap = request.prices[target].cap if target in request.prices else None
+        has_room = cap is None or cap > market.shares[offered].sum()
+        if has_room and market.spend(offered.tolist()) + market.costs[offered].mean() <= market.limit:
+            yield (
+                f"The '{target}' text runs out before the budget does: the plan takes {taken.size:,} of its "
+                f"{offered.size:,} sentences. Give more '{target}' text and plan again."
+            )

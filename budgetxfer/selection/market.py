@@ -15,11 +15,13 @@ LARGEST_AMOUNT = 10**9
 # Amounts are whole millionths. Up to the largest amount a float holds those exactly, so no sum is ever rounded.
 _MILLIONTHS = 10**6
 
+Unit = Literal["sentences", "words", "money"]
+
 
 @dataclass(frozen=True)
 class Budget:
     amount: Decimal
-    unit: Literal["sentences", "words", "money"]
+    unit: Unit
 
     def __post_init__(self) -> None:
         if not (self.amount.is_finite() and 0 < self.amount <= LARGEST_AMOUNT):

@@ -111,7 +111,7 @@ def by_allocation(market: Market, strategy: str, similarity: Matrix, target: str
     caps = {
         code: int((market.shares[rows[code]].cumsum() <= market.caps[number]).sum())
         for number, code in enumerate(market.languages)
-        if number not in given
+        if number not in given and market.spend(rows[code][:1]) <= market.limit
     }
 
     def sample(size: int) -> list[int]:

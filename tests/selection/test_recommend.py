@@ -1,18 +1,22 @@
 import csv
 import json
 import random
+from dataclasses import replace
 from decimal import Decimal
 
 import pytest
 from openpyxl import Workbook
 
+from budgetxfer.corpora.readers import read_corpus
 from budgetxfer.errors import InputError
+from budgetxfer.safe_csv import write_csv
 from budgetxfer.selection.advice import advise
 from budgetxfer.selection.market import Budget, Price
 from budgetxfer.settings import Settings
-from budgetxfer.stages.recommend.inputs import read_request
-from budgetxfer.stages.recommend.outputs import write_files
+from budgetxfer.stages.recommend.inputs import read_budget, read_request
+from budgetxfer.stages.recommend.outputs import summary, write_files
 from budgetxfer.stages.recommend.price_sheet import read_prices
+from budgetxfer.stages.recommend.printout import printout
 from budgetxfer.study import PAPER_STRATEGIES
 from budgetxfer.study_file import load_study
 from tests.command_line import budgetxfer
@@ -128,7 +132,7 @@ def test_a_useless_target_text_is_refused(ask, folder, text, message):
 
 
 def test_a_weak_target_text_is_flagged(ask, folder):
-    (folder / "text/tiv.txt").write_text("Name1 " + " ".join(f"word{number}" for number in range(300)))
+    (folder / "text/tiv.txt").write_text("Name1 " + "\n".join(f"word{number}" for number in range(300)))
     notes = " ".join(advise(ask()).notes)
     assert "small, at 301 words" in notes and "share almost nothing" in notes
 
@@ -173,9 +177,102 @@ def test_a_price_sheet_reads_the_same_however_it_was_saved(folder):
         assert read_prices(data, "prices", ["hau"]) == expected
 
 
-def test_a_column_that_was_not_found_is_named(caplog):
-    read_prices(b"language,price_per_word,setup_cots,max_words\nhau,0.05,900,5\n", "prices.csv", ["hau"])
-    assert caplog.messages == ["prices.csv has no setup_cost column, so the plan assumes none"]
+def test_only_an_ignored_column_of_numbers_is_named(caplog):
+    read_prices(b"language,price_per_word,remarks\nhau,0.05,quoted in 2027\n", "prices.csv", ["hau"])
+    assert not caplog.messages
+    read_prices(b"language,price_per_word,onboarding\nhau,0.05,900\n", "prices.csv", ["hau"])
+    assert "the column 'onboarding' are ignored" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("sheet", "message"),
+    [
+        ("price per word (per 1000)\nhau,20", r"line 1: the unit in 'price per word \(per 1000\)'"),
+        ("price per word [cents]\nhau,20", "the unit in"),
+        ("price per word,max words (thousands)\nhau,1,20", "the unit in"),
+        ("price per sentence (USD),setup cost (NGN)\nhau,1,9000", "mixes 'NGN' and 'USD'"),
+        ("price per sentence,currency\nhau,1,GHS\nyor,1,usd", "mixes 'GHS' and 'USD'"),
+        ("price per sentence (NGN)\nhau,$1", "mixes 'NGN' and 'USD'"),
+    ],
+)
+def test_a_unit_is_never_ignored(sheet, message):
+    with pytest.raises(InputError, match=message):
+        read_prices(f"language,{sheet}\n".encode(), "prices.csv", ["hau", "yor"])
+
+
+def test_one_currency_may_be_written_in_several_ways():
+    sheet = "language,price per sentence (€),setup cost (EUR),currency\nhau,€2,5,eur\n"
+    assert read_prices(sheet.encode(), "prices.csv", ["hau"]) == {"hau": Price(Decimal(2), setup=Decimal(5))}
+
+
+@pytest.mark.parametrize(("language", "name"), [("tiv", "tiv.txt"), ("near", "source 'near'")])
+def test_a_paragraph_a_line_is_refused(ask, folder, language, name):
+    (folder / f"text/{language}.txt").write_text("A title\nA date\n" + " ".join(made_up(language, 9)), "utf-8")
+    with pytest.raises(InputError, match=f"{name}.*one sentence on each line"):
+        ask()
+
+
+def test_the_targets_own_text_is_not_taken_for_a_source(ask, folder):
+    with pytest.raises(InputError, match="give --target copy"):
+        ask(sources=["text", "copy=text/tiv.txt"])
+    (folder / "near").mkdir()
+    (folder / "near/dev.txt").write_text("other sentences")
+    for file, message in ("text/tiv.txt", "give --target own"), ("near/dev.txt", "'near'. Add --target"):
+        with pytest.raises(InputError, match=message):
+            read_request(
+                "ner", file, Budget(Decimal(9), "words"), Settings(), sources=["own=text/tiv.txt", "text/near.txt"]
+            )
+
+
+def test_purchases_come_first_and_are_totalled_apart_from_free_data(ask, folder):
+    for language in "xa", "xb":
+        (folder / f"text/{language}.txt").write_text(f"{language} Name1\n{language} Name2")
+    request = ask(5, "money", "tiv,1\nnear,0\nxa,0\nxb,0\n")
+    advice = advise(request)
+    table = printout(request, advice, []).split("\n\n")[1].splitlines()[1:]
+    rows = [(row[:14].strip(), row[14:].split()[0]) for row in table]
+    assert rows == [("tiv", "5"), ("Total to label", "5"), ("near", "100"), ("2 sources", "4"), ("Total free", "104")]
+    plan = summary(request, advice)
+    assert (plan["sentences"], plan["free"]["sentences"], len(plan["languages"])) == (5, 104, 4)
+
+
+def test_a_target_that_runs_out_is_noticed_and_its_coverage_explained(ask):
+    advice = advise(ask(500, "money", "tiv,1\n"))
+    notes = " ".join(advice.notes)
+    assert f"the whole target text itself scores {advice.coverage:.1%}" in notes and "Give more 'tiv' text" in notes
+    for amount, prices in (100, "tiv,1\n"), (500, "tiv,1,,,100\n"):
+        assert "runs out" not in " ".join(advise(ask(amount, "money", prices)).notes)
+
+
+@pytest.mark.parametrize("strategy", ["coverage", *PAPER_STRATEGIES])
+def test_a_language_whose_set_up_is_beyond_the_budget_is_passed_over(ask, strategy):
+    advice = advise(ask(60, "money", "tiv,1,,200\nnear,1,,50\n", strategy=strategy))
+    assert amounts(advice) == {"near": 10}
+    assert any("this budget buys none" in note for note in advice.notes)
+
+
+def test_sentences_that_have_published_labels_are_pointed_out(ask):
+    request = replace(ask(), published={"near"})
+    assert any("already has labels for the plan's sentences in near." in note for note in advise(request).notes)
+
+
+def test_a_work_order_filled_in_as_told_is_read_back(ask, folder):
+    request = ask(5, "money", "near,1\nfar,0\n")
+    advice = advise(request)
+    assert "B-PER I-PER" in printout(request, advice, write_files(request, advice, folder / "out"))
+    assert "label" not in rows_of(folder / "out/already-labelled.csv")[0]
+    rows = [
+        row | {"label": "O " * (int(row["length"]) - 1) + "B-PER"} for row in rows_of(folder / "out/work-order.csv")
+    ]
+    examples = read_corpus(write_csv(list(rows[0]), [list(row.values()) for row in rows]), "filled.csv", "ner").examples
+    assert examples == [(row["text"], row["label"]) for row in rows]
+
+
+def test_a_budget_is_read_as_people_type_it():
+    assert [read_budget({"money": text}).amount for text in ("1,000", "1 000", "12,50")] == [1000, 1000, 12.5]
+    for unit, text in ("money", "lots"), ("money", "50%"), ("money", "$5"), ("sentences", "2.5"):
+        with pytest.raises(InputError, match=f"--{unit} must be a"):
+            read_budget({unit: text})
 
 
 def test_a_priced_target_that_shares_nothing_is_labelled_alone(ask, folder):
@@ -215,6 +312,20 @@ def test_the_study_tests_the_plan_where_labels_exist(ask, folder, kind, target, 
     assert ("stand in" in study.caveat) == (target not in targets)
     assert [(task.kind, task.budgets) for task in study.tasks.values()] == [(kind, (30,))]
     assert {strategy.name for strategy in study.strategies} == {*PAPER_STRATEGIES, "coverage"}
+
+
+@pytest.mark.parametrize(
+    ("sources", "targets", "caveat"),
+    [
+        (["ewe=text/far.txt", "twi=text/near.txt"], ("twi", "ewe"), "most like it by"),
+        (["text"], ("bam", "bbj"), "arbitrary"),
+    ],
+)
+def test_the_study_says_how_its_stand_ins_were_chosen(ask, folder, sources, targets, caveat):
+    request = ask(5, "money", "tiv,1\n", sources=sources)
+    write_files(request, advise(request), folder / "out")
+    study = load_study(folder / "out/study.yaml")
+    assert study.targets == targets and caveat in study.caveat
 
 
 def test_the_study_uses_the_users_own_corpus_if_it_has_splits(ask, folder):

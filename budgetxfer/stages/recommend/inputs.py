@@ -1,6 +1,8 @@
 """Reads the target's text, the sources and the prices that a recommendation rests on."""
 
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from decimal import Decimal
 from pathlib import Path, PurePath
 
 from budgetxfer.corpora import download
@@ -9,14 +11,30 @@ from budgetxfer.corpora.readers import read_corpus
 from budgetxfer.corpora.sources import read_split
 from budgetxfer.errors import InputError, unknown
 from budgetxfer.selection.advice import DEFAULT_STRATEGY, Request, Testbed
-from budgetxfer.selection.market import Budget, Price
+from budgetxfer.selection.market import Budget, Price, Unit
 from budgetxfer.settings import Settings
+from budgetxfer.sheets.files import excerpt
+from budgetxfer.sheets.numbers import Notation, is_number
 from budgetxfer.stages.recommend.price_sheet import read_prices
 from budgetxfer.study import PAPER_STRATEGIES, Dataset
 from budgetxfer.tasks import Example, Kind
 
 USUAL_DATASET: dict[Kind, str] = {"ner": "masakhaner2", "classification": "afrisenti"}
 _NO_TRAINING_TEXT = {"orm", "tir"}
+PARAGRAPH = 80  # words
+
+
+def read_budget(amounts: Mapping[Unit, str | None]) -> Budget:
+    given = [(unit, text) for unit, text in amounts.items() if text is not None]
+    if len(given) != 1:
+        raise InputError("Give exactly one budget: --sentences, --words or --money.")
+    [(unit, text)] = given
+    if not (is_number(text) and re.fullmatch(r"[-+\d\s.,eE]+", text)):
+        raise InputError(f"--{unit} must be a number with no unit, such as 1000, not {excerpt(text)}.")
+    amount = Decimal(f"{Notation(points=frozenset('.'), currencies=frozenset()).read(text):.15g}")
+    if unit != "money" and amount != amount.to_integral_value():
+        raise InputError(f"--{unit} must be a whole number, not {text}.")
+    return Budget(amount, unit)
 
 
 def read_request(
@@ -37,16 +55,22 @@ def read_request(
     if budget.unit == "money" and not price_sheet:
         raise InputError("A budget in money needs prices. Give a sheet with --prices.")
     target_text = _read_text(target_file)
+    _refuse_paragraphs(download.public(target_file), target_text)
     sources = sources or [USUAL_DATASET[kind]]
     texts, origins = _read_sources(sources, settings)
     labelled = {language for language, source in origins.items() if source == USUAL_DATASET[kind]}
-    target = target or PurePath(target_file).stem
+    path = PurePath(target_file)
+    if not target and path.stem not in texts and path.parent.name in texts:
+        raise InputError(f"The target text is in a folder named after the source '{path.parent.name}'. Add --target.")
+    target = target or path.stem
     target = next((language for language in texts if language.casefold() == target.casefold()), target)
 
     notes = list(_licence_notes(sources))
     if target in labelled:
         notes.append(f"The dataset already has {len(texts[target]):,} labelled '{target}' sentences. Use them too.")
     texts.pop(target, None)
+    _refuse_copies(target, target_text, texts)
+    testbed = _testbed(kind, origins, texts)
     prices: dict[str, Price] = {}
     if price_sheet:
         quoted = read_prices(download.fetch(price_sheet), download.public(price_sheet), [*texts, target])
@@ -58,7 +82,29 @@ def read_request(
         raise InputError(
             f"There is no source with text{' and a price' * bool(price_sheet)} beside '{target}'. Add one."
         )
-    return Request(kind, target, target_text, texts, prices, budget, strategy, seed, _testbed(kind, origins), notes)
+    return Request(
+        kind, target, target_text, texts, prices, budget, strategy, seed, testbed, notes, labelled - {target}
+    )
+
+
+def _refuse_paragraphs(name: str, lines: Sequence[str]) -> None:
+    lengths = [line.count(" ") + 1 for line in lines]
+    if 2 * sum(length for length in lengths if length > PARAGRAPH) > sum(lengths):
+        raise InputError(
+            f"{name}: most of the text is in lines of over {PARAGRAPH} words, which look like paragraphs. "
+            "Each line is picked and priced as one sentence, so put one sentence on each line."
+        )
+
+
+def _refuse_copies(target: str, target_text: Sequence[str], sources: Mapping[str, Sequence[str]]) -> None:
+    own = set(target_text)
+    for language, sentences in sources.items():
+        shared = len(own.intersection(sentences))
+        if 2 * shared > min(len(own), len(sentences)) > 0:
+            raise InputError(
+                f"The source '{language}' has {shared:,} of the very sentences of the target, '{target}'. "
+                f"If they are one language, give --target {language}. Otherwise leave that source out."
+            )
 
 
 def _read_text(location: str) -> list[str]:
@@ -78,6 +124,7 @@ def _read_sources(sources: Sequence[str], settings: Settings) -> tuple[dict[str,
         for language, sentences in _read_source(source, settings):
             if language in texts:
                 raise InputError(f"Two sources are both named '{language}'. Give one as NAME=FILE, or leave it out.")
+            _refuse_paragraphs(f"The source '{language}'", sentences)
             if sentences:
                 texts[language], origins[language] = sentences, source
     return texts, origins
@@ -100,13 +147,15 @@ def _read_source(source: str, settings: Settings) -> list[tuple[str, list[str]]]
     return [(name, _read_text(location))]
 
 
-def _testbed(kind: Kind, origins: dict[str, str]) -> Testbed:
+def _testbed(kind: Kind, origins: dict[str, str], texts: dict[str, list[str]]) -> Testbed:
     """The user's own corpus if it has splits, and otherwise the task's usual dataset."""
     if own := next((source for source in origins.values() if "{split}" in source), None):
-        pattern = own if "://" in own else str(Path(own).expanduser().absolute())
-        return Testbed(pattern, [language for language, source in origins.items() if source == own])
-    languages = {path.partition("/")[0] for path in checksums(USUAL_DATASET[kind])}
-    return Testbed(USUAL_DATASET[kind], sorted(languages - _NO_TRAINING_TEXT))
+        dataset = own if "://" in own else str(Path(own).expanduser().absolute())
+        languages = [language for language, source in origins.items() if source == own]
+    else:
+        dataset = USUAL_DATASET[kind]
+        languages = sorted({path.partition("/")[0] for path in checksums(dataset)} - _NO_TRAINING_TEXT)
+    return Testbed(dataset, languages, {language: texts[language] for language in languages if language in texts})
 
 
 def _licence_notes(sources: Sequence[str]) -> Iterator[str]:

@@ -1,12 +1,18 @@
 """Reads what annotation costs in each language."""
 
 import logging
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from decimal import Decimal
+from itertools import islice
+
+import regex
 
 from budgetxfer.errors import InputError, unknown
 from budgetxfer.selection.market import LARGEST_AMOUNT, Price
 from budgetxfer.sheets import Row, read_sheet
+from budgetxfer.sheets.files import error_at, excerpt, tidy
+from budgetxfer.sheets.grids import grids
+from budgetxfer.sheets.table import HEADER_WITHIN, body, find_columns
 
 log = logging.getLogger(__name__)
 
@@ -18,8 +24,13 @@ COLUMNS = {
     "max_sentences": ("max_sentences", "cap sentences", "sentence cap", "maximum sentences"),
     "max_words": ("max_words", "cap words", "word cap", "maximum words"),
     "cap": ("cap", "max", "maximum", "limit"),
+    "currency": ("currency", "currency code"),
 }
 _CAPS = ("max_sentences", "max_words", "cap")
+_MONEY = ("price_per_sentence", "price_per_word", "setup_cost")
+_SIGNS = {"$": "USD", "US$": "USD", "€": "EUR", "£": "GBP", "₦": "NGN", "₵": "GHS", "GH₵": "GHS", "₹": "INR"}
+_UNIT = regex.compile(r"[(\[]([^(\[]*)[)\]]$")
+_CURRENCY = regex.compile(r"[A-Z]{3}|[A-Z]{0,2}[\p{Sc}--¢]", regex.VERSION1)
 
 
 def read_prices(data: bytes, name: str, languages: Collection[str]) -> dict[str, Price]:
@@ -28,10 +39,7 @@ def read_prices(data: bytes, name: str, languages: Collection[str]) -> dict[str,
     rows = read_sheet(data, name, COLUMNS, optional=COLUMNS.keys() - {"language"})
     if not rows:
         raise InputError(f"{name}: the sheet has no prices. Add a row for each language.")
-    # A misspelt header would otherwise overspend, or pass a cap, unseen.
-    for columns in ("setup_cost",), _CAPS:
-        if rows[0].cells.keys().isdisjoint(columns):
-            log.warning("%s has no %s column, so the plan assumes none", name, columns[0])
+    _check_header(data, name, rows)
     for row in rows:
         language = known.get(row["language"].casefold())
         if language is None:
@@ -40,6 +48,35 @@ def read_prices(data: bytes, name: str, languages: Collection[str]) -> dict[str,
             raise row.error(f"'{language}' is priced twice. Keep one row.")
         prices[language] = _price(row)
     return prices
+
+
+def _check_header(data: bytes, name: str, rows: Sequence[Row]) -> None:
+    """A unit or a column that went unread would overspend, or pass a cap, unseen."""
+    grid, line, cells = next(
+        (grid, line, cells)
+        for grid in grids(data, name)
+        for line, cells in islice(grid.lines(), HEADER_WITHIN)
+        if find_columns(cells, COLUMNS).keys() == rows[0].cells.keys()
+    )
+    titles, positions = list(map(tidy, cells)), find_columns(cells, COLUMNS)
+    currencies = {row["currency"].upper() for row in rows}
+    currencies |= {sign for row in rows for column in _MONEY for sign in regex.findall(r"\p{Sc}", row[column])}
+    for column in (column for column in (*_MONEY, *_CAPS) if column in positions):
+        title = titles[positions[column]]
+        # In "cap (words)" the brackets hold a part of the column's name.
+        if not (match := _UNIT.search(title)) or column in find_columns([title[:-1]], COLUMNS):
+            continue
+        if column in _CAPS or not _CURRENCY.fullmatch(unit := match[1].strip().upper()):
+            fix = f"Give {column} in plain units, with no brackets but for a price's currency code, such as (USD)."
+            raise error_at(name, line, f"the unit in {excerpt(title)} cannot be applied. {fix}")
+        currencies.add(unit)
+    if len(codes := sorted({_SIGNS.get(currency, currency) for currency in currencies if currency})) > 1:
+        raise InputError(f"{name}: the sheet mixes {' and '.join(map(excerpt, codes))}. Convert it to one currency.")
+    lines = body(grid, (line, cells), name)
+    for position, title in enumerate(titles):
+        if position not in positions.values() and any(regex.match(r"\W*\d", tidy(row[position])) for _, row in lines):
+            fix = "If it is a cost or a cap, put it under setup_cost, max_sentences or max_words."
+            log.warning("%s: the numbers in the column %s are ignored. %s", name, excerpt(title), fix)
 
 
 def _price(row: Row) -> Price:
