@@ -93,6 +93,7 @@ def test_pods_give_the_local_scores_though_one_is_deleted_in_mid_training(airflo
         assert cluster.secret_key.encode() not in content
 
 
+@pytest.mark.slow
 def test_a_pod_queues_for_its_gpu_and_fails_at_once_if_it_sees_none(airflow, cluster, start_dag, busy_gpu, tmp_path):
     dag = start_dag(two_cells(tmp_path, name="no-gpu", parallel_limit=4))
     wait_for_worker(cluster, dag, lambda pod: f"Insufficient {GPU}" in json.dumps(pod["status"]))
