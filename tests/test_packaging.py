@@ -33,7 +33,7 @@ def test_the_wheel_carries_everything_that_a_run_reads(wheel):
 @pytest.mark.slow
 @pytest.mark.parametrize("origin", ["wheel", "git"])
 def test_a_new_environment_runs_the_demo(wheel, tmp_path, origin):
-    source = wheel.as_uri() if origin == "wheel" else f"git+{ROOT.as_uri()}"
+    source = wheel.as_uri() if origin == "wheel" else f"git+file://localhost{ROOT}"
     programs = tmp_path / "env/bin"
     variables = os.environ | {"PATH": f"{programs}:{os.environ['PATH']}", "AIRFLOW_HOME": str(tmp_path / "airflow")}
 
