@@ -24,6 +24,7 @@ run: export AIRFLOW_HOME := $(CURDIR)/.airflow
 run: export AIRFLOW__CORE__DAGS_FOLDER := $(CURDIR)/dags
 run: export AIRFLOW__CORE__PLUGINS_FOLDER := $(CURDIR)/plugins
 run: export AIRFLOW__CORE__LOAD_EXAMPLES := false
+# The study's own progress, without Airflow's.
 run: export AIRFLOW__LOGGING__LOGGING_LEVEL ?= ERROR
 run: export AIRFLOW__LOGGING__NAMESPACE_LEVELS ?= budgetxfer=INFO
 run: export AIRFLOW__LOGGING__LOG_FORMAT ?= %(message)s

@@ -73,7 +73,9 @@ def _find(name: str, folder: Path) -> Path:
         return BUNDLED / f"{name}.yaml"
     path = folder / Path(name).expanduser()
     if not path.is_file():
-        raise InputError(f"There is no study file at {path}, and it is an {unknown('study', name, bundled_studies())}")
+        raise InputError(
+            f"There is no file at {path}, and no such bundled study: {unknown('study', name, bundled_studies())}"
+        )
     return path.resolve()
 
 

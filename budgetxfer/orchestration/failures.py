@@ -9,6 +9,7 @@ from typing import Any
 from airflow.sdk import ExceptionRetryPolicy, RetryAction, RetryRule
 
 from budgetxfer.errors import InputError, WorkFailed
+from budgetxfer.orchestration.logs import tidy_task_log
 from budgetxfer.settings import Settings
 
 log = logging.getLogger(__name__)
@@ -23,6 +24,7 @@ class Refused(SystemExit):
 @contextmanager
 def plain_failures() -> Iterator[None]:
     """Airflow logs a traceback for every exception but `SystemExit`, and these messages need none."""
+    tidy_task_log()
     try:
         yield
     except (InputError, WorkFailed) as error:
