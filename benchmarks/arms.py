@@ -12,6 +12,8 @@ from workload import Workload
 from budgetxfer.modeling.finetuning import fine_tune
 from budgetxfer.tasks import METRICS, Example
 
+transformers.logging.disable_progress_bar()
+
 # Each arm returns its predictions and the seconds that it spent on checkpoint files.
 Outcome = tuple[list[str], float]
 

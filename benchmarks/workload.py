@@ -14,7 +14,7 @@ TARGET = "swa"
 # Layers, width and heads, by the end of a model's id.
 SHAPES = {"xlm-roberta-base": (12, 768, 12), "xlm-roberta-large": (24, 1024, 16), "MiniLM-L12-v2": (12, 384, 12)}
 # The mean and spread of the logarithm of a sentence's XLM-R subwords, fitted to each dataset's training files.
-LOG_LENGTHS = {"ner": (3.7, 0.6), "sentiment": (3.4, 0.6)}
+LOG_LENGTHS = {"ner": (3.78, 0.65), "sentiment": (3.28, 0.67)}
 VOCABULARY = 250_002
 
 
