@@ -1,7 +1,7 @@
 """Turns a study into cells: which examples each trains on, and which trainings the store still lacks."""
 
 import logging
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import cached_property
@@ -38,8 +38,9 @@ def plan(run: Run) -> Plan:
         similarities=[similarity for task in tasks for similarity in task.similarities()],
         left_out=[entry for task in tasks for entry in task.left_out()],
     )
+    _save_samples(run.store, made, {task.name: task for task in tasks})
     run.save("plan.json.gz", made)
-    trainings = len({cell.training for cell in cells})
+    trainings = len(made.trainings())
     log.info("Planned %d cells that share %d trainings, %d still to do", len(cells), trainings, len(made.pending))
     return run.plan
 
@@ -51,12 +52,12 @@ def _pending(store: Store, cells: Sequence[Cell]) -> list[str]:
     return list(dict.fromkeys(cell.training for cell in lacking))
 
 
-def _save_sample(store: Store, training: str, sample: Sample) -> None:
-    """Replaces a damaged sample, and one that finds the same examples in corpora which this run has not checked."""
-    with suppress(Missing):
-        if store.load(layout.sample(training))["corpora"] == sample.corpora:
-            return
-    store.save(layout.sample(training), sample.model_dump(), replace=True)
+def _save_samples(store: Store, made: Plan, tasks: Mapping[str, "_TaskPlan"]) -> None:
+    """Those of finished trainings are only listed, so a cached plan asks nothing cell by cell."""
+    cells = {layout.sample(training): sharing[0] for training, sharing in made.trainings().items()}
+    settled = store.existing(cells.keys() - map(layout.sample, made.pending))
+    with ThreadPoolExecutor(WRITERS) as writers:
+        list(writers.map(lambda key: tasks[cells[key].task].save_sample(cells[key]), cells.keys() - settled))
 
 
 def _texts(examples: Iterable[Example]) -> list[str]:
@@ -84,35 +85,34 @@ class _TaskPlan:
         self._covers: dict[tuple[str, int], dict[int, Rows]] = {}
 
     def cells(self) -> Iterator[Cell]:
-        """Every cell, once its sample is stored."""
-        study, seen = self.run.study, set()
+        study = self.run.study
         inputs = {target: keys.fingerprint(_texts(self._scored(target))) for target in self.tests}
-        with ThreadPoolExecutor(WRITERS) as writers:
-            for model, target, budget in product(study.models, self.tests, self.task.budgets):
-                frozen = self.run.manifest.models[model].fingerprint
-                saves = []
-                for strategy, seed in product(study.strategies, study.seeds):
-                    rows = self._select(model, target, budget, strategy, seed)
-                    digests = [self.digests[language][row] for language in sorted(rows) for row in rows[language]]
-                    training = keys.training_key(self.task.kind, digests, frozen, study.training, seed)
-                    if training not in seen:
-                        seen.add(training)
-                        sample = Sample(corpora={code: self.fingerprints[code, "train"] for code in rows}, rows=rows)
-                        saves.append(writers.submit(_save_sample, self.run.store, training, sample))
-                    yield Cell(
-                        task=self.name,
-                        model=model,
-                        target=target,
-                        budget=budget,
-                        strategy=strategy.label,
-                        seed=seed,
-                        allocation={language: len(picked) for language, picked in rows.items()},
-                        words=sum(sum(map(self.words[code].__getitem__, picked)) for code, picked in rows.items()),
-                        training=training,
-                        prediction=keys.prediction_key(training, inputs[target]),
-                    )
-                for save in saves:
-                    save.result()
+        frozen = {name: model.fingerprint for name, model in self.run.manifest.models.items()}
+        grid = product(study.models, self.tests, self.task.budgets, study.strategies, study.seeds)
+        for model, target, budget, strategy, seed in grid:
+            rows = self._select(model, target, budget, strategy, seed)
+            digests = [self.digests[language][row] for language in sorted(rows) for row in rows[language]]
+            training = keys.training_key(self.task.kind, digests, frozen[model], study.training, seed)
+            yield Cell(
+                task=self.name,
+                model=model,
+                target=target,
+                budget=budget,
+                strategy=strategy.label,
+                seed=seed,
+                allocation={language: len(picked) for language, picked in rows.items()},
+                words=sum(sum(map(self.words[code].__getitem__, picked)) for code, picked in rows.items()),
+                training=training,
+                prediction=keys.prediction_key(training, inputs[target]),
+            )
+
+    def save_sample(self, cell: Cell) -> None:
+        """Selects the rows again, which is cheaper than holding every cell's."""
+        strategy = next(strategy for strategy in self.run.study.strategies if strategy.label == cell.strategy)
+        rows = self._select(cell.model, cell.target, cell.budget, strategy, cell.seed)
+        sample = Sample(corpora={code: self.fingerprints[code, "train"] for code in rows}, rows=rows)
+        # An earlier sample may find the same examples in corpora that this run has not checked for damage.
+        self.run.store.save(layout.sample(cell.training), sample.model_dump(), replace=True)
 
     def save_tests(self) -> dict[str, str]:
         return {target: save_examples(self.run.store, self._scored(target)) for target in self.tests}

@@ -8,6 +8,7 @@ from budgetxfer.errors import InputError
 from budgetxfer.runs import Run, load_examples, load_sample
 from budgetxfer.settings import Settings
 from budgetxfer.stages.plan import plan
+from budgetxfer.store import Store
 from budgetxfer.study import STRATEGIES
 from budgetxfer.study_file import load_study
 from budgetxfer.tasks import Example
@@ -168,6 +169,23 @@ def test_a_training_is_pending_until_its_record_and_every_prediction_are_stored(
         store.delete(key)
         assert again().pending == [first.training]
         store.save(key, [])
+
+
+def test_a_cached_plan_asks_the_store_no_more_for_more_cells(start, store, monkeypatch):
+    def requests(seeds):
+        for cell in plan(start(seeds=seeds)).cells:
+            store.save(layout.prediction(cell.prediction), [])
+            store.save(layout.training(cell.training), [])
+        run, asked = start(seeds=seeds), []
+        with monkeypatch.context() as patch:
+            patch.setattr(type(store), "existing", Store.existing)  # by listing, as on S3
+            for name in ("read", "write", "keys"):
+                method = getattr(store, name)
+                patch.setattr(store, name, lambda *args, call=method, **kw: asked.append(args) or call(*args, **kw))
+            assert plan(run).pending == []
+        return len(asked)
+
+    assert requests([1]) == requests(list(range(10))) > 0
 
 
 def test_a_retry_returns_the_stored_plan(start, store):
