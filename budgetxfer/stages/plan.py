@@ -111,8 +111,12 @@ class _TaskPlan:
         strategy = next(strategy for strategy in self.run.study.strategies if strategy.label == cell.strategy)
         rows = self._select(cell.model, cell.target, cell.budget, strategy, cell.seed)
         sample = Sample(corpora={code: self.fingerprints[code, "train"] for code in rows}, rows=rows)
+        store, key = self.run.store, layout.sample(cell.training)
+        with suppress(Missing):
+            if store.load(key)["corpora"] == sample.corpora:
+                return
         # An earlier sample may find the same examples in corpora that this run has not checked for damage.
-        self.run.store.save(layout.sample(cell.training), sample.model_dump(), replace=True)
+        store.save(key, sample.model_dump(), replace=True)
 
     def save_tests(self) -> dict[str, str]:
         return {target: save_examples(self.run.store, self._scored(target)) for target in self.tests}
