@@ -1,6 +1,5 @@
 """What a run knows beyond its results table."""
 
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
@@ -46,8 +45,3 @@ def reads_target(results: Results, details: Details | None) -> list[str]:
     if details is None:
         return results.labelled("coverage")
     return [label for label in results.strategies if details.study.reads_target_text(label)]
-
-
-def without_secrets(text: str) -> str:
-    """A report gets passed around, and a web address may hold a password or a signed query."""
-    return re.sub(r"(https?://)(?:[^/\s]*@)?([^\s?]*)(?:\?[^\s'\"]*)?", r"\1\2", text)

@@ -3,9 +3,10 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
+from budgetxfer.addresses import without_secrets
 from budgetxfer.analysis.changes import changes
 from budgetxfer.analysis.comparisons import Comparison
-from budgetxfer.analysis.details import Details, without_secrets
+from budgetxfer.analysis.details import Details
 from budgetxfer.analysis.figures.canvas import Figure, drawing
 from budgetxfer.analysis.figures.scores import f1_by_budget, forest, learning_curves
 from budgetxfer.analysis.figures.sources import allocations, heat_map

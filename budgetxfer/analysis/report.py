@@ -2,8 +2,9 @@
 
 from textwrap import fill
 
+from budgetxfer.addresses import without_secrets
 from budgetxfer.analysis.comparisons import compare
-from budgetxfer.analysis.details import Details, reads_target, without_secrets
+from budgetxfer.analysis.details import Details, reads_target
 from budgetxfer.analysis.formats import TEXT_WIDTH, as_csv, as_markdown, as_text
 from budgetxfer.analysis.latex import as_latex
 from budgetxfer.analysis.outline import outline

@@ -7,7 +7,7 @@ from importlib.metadata import version
 from typing import Any
 
 from budgetxfer import keys, layout
-from budgetxfer.corpora.download import public
+from budgetxfer.addresses import public
 from budgetxfer.corpora.readers import read_corpus
 from budgetxfer.corpora.sources import freeze_datasets, freeze_matrices, task_languages, unpacked
 from budgetxfer.errors import InputError, WorkFailed

@@ -10,7 +10,8 @@ from typing import TypeVar
 
 from pydantic import ValidationError
 
-from budgetxfer.analysis.details import Details, without_secrets
+from budgetxfer.addresses import without_secrets
+from budgetxfer.analysis.details import Details
 from budgetxfer.analysis.report import PAGE, RESULTS, STUDY, SUMMARY, build_report
 from budgetxfer.analysis.results import CELL, Result, Results
 from budgetxfer.analysis.results_file import read_results

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from budgetxfer.analysis.details import Details, without_secrets
+from budgetxfer.addresses import without_secrets
+from budgetxfer.analysis.details import Details
 from budgetxfer.analysis.results import CELL, Result, Results, distinct
 from budgetxfer.analysis.table import Column, Table, Values
 from budgetxfer.analysis.wording import count, duration, series

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from decimal import Decimal
 from pathlib import Path, PurePath
 
+from budgetxfer.addresses import public
 from budgetxfer.corpora import download
 from budgetxfer.corpora.catalogue import CATALOGUE, checksums
 from budgetxfer.corpora.readers import read_corpus
@@ -55,7 +56,7 @@ def read_request(
     if budget.unit == "money" and not price_sheet:
         raise InputError("A budget in money needs prices. Give a sheet with --prices.")
     target_text = _read_text(target_file)
-    _refuse_paragraphs(download.public(target_file), target_text)
+    _refuse_paragraphs(public(target_file), target_text)
     sources = sources or [USUAL_DATASET[kind]]
     texts, origins = _read_sources(sources, settings)
     labelled = {language for language, source in origins.items() if source == USUAL_DATASET[kind]}
@@ -73,7 +74,7 @@ def read_request(
     testbed = _testbed(kind, origins, texts)
     prices: dict[str, Price] = {}
     if price_sheet:
-        quoted = read_prices(download.fetch(price_sheet), download.public(price_sheet), [*texts, target])
+        quoted = read_prices(download.fetch(price_sheet), public(price_sheet), [*texts, target])
         prices = dict.fromkeys(labelled - {target}, Price()) | quoted
         if unpriced := [language for language in texts if language not in prices]:
             notes.append(f"Left out, since the sheet gives no price: {', '.join(unpriced)}.")
@@ -109,7 +110,7 @@ def _refuse_copies(target: str, target_text: Sequence[str], sources: Mapping[str
 
 def _read_text(location: str) -> list[str]:
     data = download.fetch(location)
-    return _texts(read_corpus(data, download.public(location), "text", file_type=download.suffix(location)).examples)
+    return _texts(read_corpus(data, public(location), "text", file_type=download.suffix(location)).examples)
 
 
 def _texts(examples: Sequence[Example]) -> list[str]:
