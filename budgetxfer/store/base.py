@@ -5,7 +5,7 @@ import json
 import logging
 import zlib
 from abc import ABC, abstractmethod
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from os.path import commonprefix
 from pathlib import PurePath
 from typing import Any
@@ -29,8 +29,8 @@ class Store(ABC):
     """Keys are `/`-separated paths. Every write is atomic: a reader sees all of it or none."""
 
     @abstractmethod
-    def read(self, key: str) -> bytes:
-        """Raises `Missing` if there is nothing there."""
+    def read(self, key: str, check_size: Callable[[int], None] = lambda size: None) -> bytes:
+        """Raises `Missing` if there is nothing there. `check_size` can refuse the bytes before they are fetched."""
 
     @abstractmethod
     def write(self, key: str, data: bytes, *, replace: bool = False) -> None:

@@ -2,7 +2,7 @@
 
 import os
 import uuid
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from contextlib import suppress
 from pathlib import Path
 
@@ -15,9 +15,11 @@ class FolderStore(Store):
     def __init__(self, folder: str | Path) -> None:
         self.root = Path(folder).expanduser().absolute()
 
-    def read(self, key: str) -> bytes:
+    def read(self, key: str, check_size: Callable[[int], None] = lambda size: None) -> bytes:
         try:
-            return self._path(key).read_bytes()
+            with self._path(key).open("rb") as file:
+                check_size(os.fstat(file.fileno()).st_size)
+                return file.read()
         except (FileNotFoundError, NotADirectoryError, IsADirectoryError):
             raise Missing(f"There is nothing at {self.location(key)}.") from None
 

@@ -1,7 +1,7 @@
 """A store under an S3 prefix. The endpoint and credentials are boto3's usual ones."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager, suppress
 from typing import Any
 
 import boto3
@@ -33,9 +33,12 @@ class S3Store(Store):
         with self._explained(""):
             self.client = boto3.Session().client("s3", config=_CONFIG)
 
-    def read(self, key: str) -> bytes:
+    def read(self, key: str, check_size: Callable[[int], None] = lambda size: None) -> bytes:
         with self._explained(key):
-            return self.client.get_object(**self._object(key))["Body"].read()
+            response = self.client.get_object(**self._object(key))
+            with closing(response["Body"]) as body:
+                check_size(response["ContentLength"])
+                return body.read()
 
     def write(self, key: str, data: bytes, *, replace: bool = False) -> None:
         condition = {} if replace else {"IfNoneMatch": "*"}

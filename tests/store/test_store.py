@@ -4,7 +4,9 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from budgetxfer import layout, run_study
+from budgetxfer.corpora.download import fetch
 from budgetxfer.errors import InputError
+from budgetxfer.sheets import files
 from budgetxfer.store import FORMAT, Damaged, Missing, connect, open_store
 from tests.command_line import budgetxfer
 from tests.tiny import tiny_study
@@ -57,6 +59,15 @@ def test_any_name_stays_inside_its_folder(store, name):
 def test_a_key_outside_the_store_is_refused(store, key):
     with pytest.raises(InputError, match="outside the store"):
         store.read(key)
+
+
+def test_a_file_past_the_limit_is_refused_by_its_size(address, store, monkeypatch):
+    monkeypatch.setattr(files, "MAX_FILE_BYTES", 10)
+    store.write("small.txt", b"x" * 10)
+    store.write("large.txt", b"x" * 11)
+    assert fetch(f"{address}/small.txt") == b"x" * 10
+    with pytest.raises(InputError, match=r"large\.txt: a file may hold at most"):
+        fetch(f"{address}/large.txt")
 
 
 def test_a_later_format_is_refused(address, store):
