@@ -63,10 +63,8 @@ class Run:
         return self.key(f"{what}/{layout.segment(dataset)}.json")
 
     def parallel_corpora(self) -> list[StoredCorpus]:
-        """The parallel text of the languages that some task has, each language's splits in their aligned order."""
-        needed = {file.language for task in self.study.tasks for file in self.manifest.datasets[task].files}
-        corpora = (corpus for corpus in self.corpora(PARALLEL) if corpus.language in needed)
-        return sorted(corpora, key=lambda corpus: (corpus.language, corpus.split))
+        """Each language's splits, in their aligned order."""
+        return sorted(self.corpora(PARALLEL), key=lambda corpus: (corpus.language, corpus.split))
 
     def similarity_key(self, model: str) -> str:
         """Names this model's cosine gaps, which are stored as target -> source -> gap."""

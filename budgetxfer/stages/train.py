@@ -58,7 +58,7 @@ def train(run: Run, wanted: Sequence[str], settings: Settings) -> None:
         if _is_stored(run, trainings[key]):
             log.info("Already stored: %s", label)
             continue
-        log.info("Training %d of %d: %s", number, len(wanted), label)
+        log.info("Training%s: %s", f" {number} of {len(wanted)}" * (len(wanted) > 1), label)
         try:
             _train_and_predict(run, trainings[key], settings)
         except Exception as error:
