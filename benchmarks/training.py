@@ -35,7 +35,6 @@ ARMS = {
 
 
 def measure(arm: str, work: Workload, seed: int) -> dict[str, float]:
-    METRICS[work.kind].score(["O"], ["O"])  # imports the metric before the clock starts
     started = time.perf_counter()
     labels = list(label_counts(work.kind, [*work.training, *work.validation]))
     model = load_model(work.folder, work.layers, work.kind, labels, seed)

@@ -59,9 +59,13 @@ class Metric:
 
 @lru_cache(maxsize=2**16)
 def _entities(tags: str) -> frozenset[tuple[str, Hashable]]:
-    from seqeval.metrics.sequence_labeling import get_entities  # imports scikit-learn, which takes a second
-
-    return frozenset((name, (start, end)) for name, start, end in get_entities(tags.split(" ")))
+    """As in seqeval's default mode, an I- tag that continues nothing opens an entity."""
+    spans: list[tuple[str, int, int]] = []
+    for end, tag in enumerate(tags.split(" ")):
+        if tag != "O":
+            continues = tag[0] == "I" and spans and spans[-1][::2] == (tag[2:], end - 1)
+            spans.append((tag[2:], spans.pop()[1] if continues else end, end))
+    return frozenset((name, (start, end)) for name, start, end in spans)
 
 
 def _micro_f1(tallies: Sequence[Tally]) -> float:

@@ -7,7 +7,7 @@ from sklearn.metrics import f1_score
 from budgetxfer.corpora.readers import read_corpus
 from budgetxfer.tasks import METRICS, gist
 
-TAGS = st.sampled_from(["O", "B-PER", "I-PER", "B-LOC", "I-LOC"])
+TAGS = st.sampled_from(["O", "B-PER", "I-PER", "B-LOC", "I-LOC", "B-NEW-LOC", "I-NEW-LOC"])
 CLASSES = st.sampled_from(["a", "b c", "d"])
 
 
