@@ -14,10 +14,13 @@ from budgetxfer.selection.overlap import Overlap
 from budgetxfer.selection.purchase import by_allocation, by_coverage
 from budgetxfer.tasks import Kind
 
-DEFAULT_STRATEGY: dict[Kind, str] = {"ner": "coverage", "classification": "coverage"}
 FEWEST_WORDS, ENOUGH_WORDS = 10, 2000  # of target text
 LITTLE_SHARED = 0.02
 NEARLY_ALL = 0.95
+_WHY_LABEL_THE_TARGET: dict[Kind, str] = {
+    "ner": "MasakhaNER 2.0's authors found that about 500 target sentences match the best source.",
+    "classification": "In our sentiment study, a small model trained on other languages seldom beat guessing.",
+}
 _K = 5
 _TARGET_TEXT = ""  # a name that no language has, since the target may be a source too
 
@@ -70,6 +73,13 @@ class Advice(NamedTuple):
     @property
     def free(self) -> list[Line]:
         return [line for line in self.lines if line.is_free]
+
+
+def default_strategy(kind: Kind, *, target_is_source: bool) -> str:
+    """The one with the best mean F1 in docs/selection.md, unless its draw could pass over the target itself."""
+    if kind == "ner":
+        return "coverage"
+    return "top-k-proportional" if target_is_source else "random-k"
 
 
 def advise(request: Request) -> Advice:
@@ -171,8 +181,7 @@ def _target_notes(request: Request, market: Market, rows: list[int]) -> Iterator
             step = "Compare a plan that has it alone"
         else:
             step = "At its set-up cost, price and cap, this budget buys none"
-        finding = " MasakhaNER 2.0's authors found that about 500 target sentences match the best source."
-        yield f"The plan labels no '{target}' text.{finding * (request.kind == 'ner')} {step}."
+        yield f"The plan labels no '{target}' text. {_WHY_LABEL_THE_TARGET[request.kind]} {step}."
     elif taken.size >= NEARLY_ALL * offered.size and not request.is_labelled(target):
         cap = request.prices[target].cap if target in request.prices else None
         has_room = cap is None or cap > market.shares[offered].sum()

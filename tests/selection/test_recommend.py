@@ -60,6 +60,33 @@ def rows_of(path):
         return list(csv.DictReader(file))
 
 
+@pytest.mark.parametrize(
+    ("kind", "prices", "strategy"),
+    [
+        ("ner", None, "coverage"),
+        ("ner", "tiv,2\nnear,1\n", "coverage"),
+        ("classification", None, "random-k"),
+        ("classification", "near,1\nfar,1\n", "random-k"),
+        ("classification", "tiv,2\nnear,1\n", "top-k-proportional"),
+    ],
+)
+def test_each_task_has_its_own_default_strategy(ask, kind, prices, strategy):
+    assert ask(kind=kind, prices=prices).strategy == strategy
+    assert ask(kind=kind, prices=prices, strategy="all-from-best").strategy == "all-from-best"
+
+
+def test_a_priced_target_leads_a_classification_plan_whatever_the_seed(ask, folder):
+    others = [f"other{number}" for number in range(12)]
+    for language in others:
+        (folder / f"text/{language}.txt").write_text(
+            "\n".join(f"{language} {text}" for text in made_up("near")), "utf-8"
+        )
+    prices = "".join(f"{language},1\n" for language in ["tiv", *others])
+    for seed in range(5):
+        assert advise(ask(kind="classification", prices=prices, seed=seed)).lines[0].language == "tiv"
+    assert any("seldom beat guessing" in note for note in advise(ask(kind="classification")).notes)
+
+
 def test_the_command_writes_a_work_order_that_adds_up_to_its_plan(folder):
     (folder / "prices.csv").write_text(HEADER + "tiv,2,,5,4\nnear,,0.01,1,\nfar,0,,,\n")
     command = [

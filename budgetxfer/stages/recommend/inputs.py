@@ -11,7 +11,7 @@ from budgetxfer.corpora.catalogue import CATALOGUE, checksums
 from budgetxfer.corpora.readers import read_corpus
 from budgetxfer.corpora.sources import read_split
 from budgetxfer.errors import InputError, unknown
-from budgetxfer.selection.advice import DEFAULT_STRATEGY, Request, Testbed
+from budgetxfer.selection.advice import Request, Testbed, default_strategy
 from budgetxfer.selection.market import Budget, Price, Unit
 from budgetxfer.settings import Settings
 from budgetxfer.sheets.files import excerpt
@@ -50,8 +50,7 @@ def read_request(
     strategy: str | None = None,
     seed: int = 42,
 ) -> Request:
-    strategy = strategy or DEFAULT_STRATEGY[kind]
-    if strategy not in (strategies := ("coverage", *PAPER_STRATEGIES)):
+    if strategy and strategy not in (strategies := ("coverage", *PAPER_STRATEGIES)):
         raise InputError(unknown("strategy", strategy, strategies))
     if budget.unit == "money" and not price_sheet:
         raise InputError("A budget in money needs prices. Give a sheet with --prices.")
@@ -83,6 +82,7 @@ def read_request(
         raise InputError(
             f"There is no source with text{' and a price' * bool(price_sheet)} beside '{target}'. Add one."
         )
+    strategy = strategy or default_strategy(kind, target_is_source=target in texts)
     return Request(
         kind, target, target_text, texts, prices, budget, strategy, seed, testbed, notes, labelled - {target}
     )
