@@ -49,6 +49,7 @@ def measure(arm: str, work: Workload, seed: int) -> dict[str, float]:
         "f1": METRICS[work.kind].score([example.label for example in work.test], predicted),
         "peak_memory_gb": torch.cuda.max_memory_allocated() / 1e9 if work.device == "cuda" else peak_gb(),
         "flops": _nominal_operations(work, model, tokenizer) / seconds,
+        "peak_flops": peak_flops(work.device, work.recipe.precision),  # last, since it takes memory of its own
     }
 
 
@@ -97,7 +98,8 @@ def compare(work: Workload, chosen: list[str], rounds: int) -> dict[str, Any]:
         for arm in chosen[:: -1 if seed % 2 else 1]:
             runs[arm].append(in_new_process(measure, arm, work, seed))
             print(f"{arm}, seed {seed}: {runs[arm][-1]['seconds']:.1f} s", file=sys.stderr)
-    peak = peak_flops(work.device, work.recipe.precision)
+    # A shared machine has slow spells, and a peak taken in one would flatter every arm.
+    peak = max(run["peak_flops"] for measured in runs.values() for run in measured)
     results: dict[str, dict[str, Any]] = {}
     for arm, measured in runs.items():
         medians = {name: statistics.median(run[name] for run in measured) for name in measured[0]}
