@@ -73,7 +73,8 @@ def assert_same_weights(ours, stock):
         {name: weight for name, weight in model.state_dict().items() if not name.endswith(("key.bias", "k_lin.bias"))}
         for model in (ours, stock)
     ]
-    torch.testing.assert_close(*weights, rtol=1e-4, atol=5e-5)
+    # A twentieth of one step. Rounding, which depends on the CPU and its threads, reaches half of that.
+    torch.testing.assert_close(*weights, rtol=1e-4, atol=RECIPE.learning_rate / 20)
 
 
 @pytest.mark.parametrize("kind", ["ner", "classification"])
