@@ -8,7 +8,7 @@ from budgetxfer.study import Dataset, Training
 from budgetxfer.tasks import Example
 
 # Raise a stage's number whenever a code change alters what that stage produces.
-VERSIONS = {"reading": 1, "validation": 1, "embedding": 1, "similarity": 1, "training": 1, "prediction": 1}
+VERSIONS = {"reading": 2, "validation": 2, "embedding": 2, "similarity": 2, "training": 2, "prediction": 1}
 
 
 def canonical(value: object) -> bytes:
@@ -40,9 +40,11 @@ def training_key(kind: str, digests: Sequence[bytes], model: str, settings: Trai
     """Changes with the ordered examples and their labels, the model, the training settings and the seed.
 
     The target, the strategy and the device are left out, so cells that sample the same examples share a training.
+    So are settings at their defaults: a new field changes no key, but a new default needs a higher version.
     """
     examples = sha256(b"".join(digests))
-    return key("training", kind=kind, examples=examples, model=model, settings=settings.model_dump(), seed=seed)
+    recipe = settings.model_dump(exclude_defaults=True)
+    return key("training", kind=kind, examples=examples, model=model, settings=recipe, seed=seed)
 
 
 def prediction_key(training: str, inputs: str) -> str:

@@ -158,6 +158,8 @@ class TrainingRecord(Record):
     seconds: float
     hardware: str
     versions: dict[str, str]
+    truncated: int = 0  # the sample's classification texts that were cut at `max_length`
+    precision: str | None = None  # the one that was used, which the study may leave to the device
 
 
 class Job(Record):
