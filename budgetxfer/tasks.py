@@ -8,6 +8,8 @@ from functools import lru_cache
 from itertools import islice
 from typing import Literal, NamedTuple
 
+from budgetxfer.words import terms
+
 Kind = Literal["ner", "classification"]
 
 
@@ -99,8 +101,10 @@ _FRAGMENT_WORDS = 2
 def gist(text: str) -> str:
     """What two copies of a sentence share, whatever their case, punctuation, digits, mentions and links.
 
-    A trivial fragment, which many languages share by chance, has no gist.
+    Languages share short fragments by chance, so only an exact copy matches one. A text with no letter matches nothing.
     """
     bare = _MENTION_OR_LINK.sub(" ", text.casefold())
-    words = (word for word in bare.split() if _LETTERS.search(word))
-    return "".join(_LETTERS.findall(bare)) if len(list(islice(words, _FRAGMENT_WORDS + 1))) > _FRAGMENT_WORDS else ""
+    words = (word for chunk in bare.split() for word in terms(chunk) if _LETTERS.search(word))
+    if len(list(islice(words, _FRAGMENT_WORDS + 1))) > _FRAGMENT_WORDS:
+        return "".join(_LETTERS.findall(bare))
+    return f"={text}" if _LETTERS.search(text) else ""

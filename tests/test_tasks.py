@@ -37,7 +37,20 @@ def test_published_predictions_get_their_published_scores(real_data, reference, 
     assert METRICS["ner"].score(gold, predicted) == pytest.approx(published, abs=1e-12)
 
 
-def test_copies_share_a_gist_and_fragments_have_none():
+def test_copies_share_a_gist_and_text_with_no_letter_has_none():
     assert gist("@user Allah ya kyauta!! https://t.co/x 😭") == gist("allah ya kyauta") != ""
     assert gist("Allah ya isa") != gist("allah ya kyauta")
-    assert gist(".") == gist("1 2 3 4 .") == gist("Thank you .") == ""
+    assert gist(".") == gist("1 2 3 4 .") == ""
+
+
+def test_a_fragment_matches_its_exact_copy_alone():
+    assert "" != gist("Thank you .") != gist("thank you !")
+    assert "" != gist("@user") != gist("@other")
+
+
+@pytest.mark.parametrize(
+    ("text", "copy"),
+    [("ልጁ፡ወደ፡ገበያ፡ሄደ።", "ልጁ ወደ ገበያ ሄደ"), ("孩子今天去了市场。", "孩子今天去了市场!"), ("เด็กไปตลาด", "@user เด็กไปตลาด")],
+)
+def test_words_are_counted_in_scripts_that_write_no_spaces(text, copy):
+    assert gist(text) == gist(copy) != ""

@@ -12,8 +12,9 @@ from typing import Any
 
 import numpy as np
 
-from budgetxfer.selection.terms import TermIndex, count_terms, terms
+from budgetxfer.selection.terms import TermIndex, count_terms
 from budgetxfer.tasks import Kind
+from budgetxfer.words import terms
 
 ORDINARY_WORD = 0.5  # its worth beside a name or a number
 HALF_LENGTH = 15  # p is 1/2 at this many words and falls from there, so length alone wins nothing

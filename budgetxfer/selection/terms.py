@@ -1,4 +1,4 @@
-"""Splits text of any script into terms, with no model and no knowledge of the language."""
+"""Counts the terms of a text, and indexes which sentences hold them."""
 
 from array import array
 from collections import Counter, defaultdict
@@ -6,20 +6,9 @@ from collections.abc import Callable, Iterable
 from itertools import count
 
 import numpy as np
-import regex
 from scipy.sparse import csr_array
 
-_UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Line_Break=Complex_Context}]"
-_WORD = regex.compile(rf"[\w--{_UNSPACED}]+", regex.VERSION1)
-_PAIR = regex.compile(rf"{_UNSPACED}{{2}}")
-_NOT_LANGUAGE = ("@", "http://", "https://")
-
-
-def terms(chunk: str) -> list[str]:
-    """The words in a run of text that has no spaces. In a script that writes none, each two characters are a term."""
-    if chunk.isascii() and chunk.isalnum():
-        return [chunk]
-    return [] if chunk.startswith(_NOT_LANGUAGE) else _WORD.findall(chunk) + _PAIR.findall(chunk, overlapped=True)
+from budgetxfer.words import terms
 
 
 def count_terms(texts: Iterable[str], split: Callable[[str], list[str]] = terms) -> Counter[str]:

@@ -80,14 +80,16 @@ def test_the_same_examples_share_a_training_whoever_chose_them(start):
 
 
 def test_a_test_sentence_in_a_source_is_barred_for_that_target_alone(start, files, store):
-    leak, fragment = Example(files["hau", "test"][0].text.upper() + " !", "good"), Example("ok .", "good")
-    files["ibo", "train"] += [leak, fragment]
-    files["hau", "test"].append(fragment)
+    copies = [Example(text, "good") for text in ("ok .", "ልጁ፡ወደ፡ገበያ፡ሄደ።", "孩子今天去了市场。")]
+    leaks = {Example(files["hau", "test"][0].text.upper() + " !", "good"), *copies}
+    no_letter = Example(". 12", "good")
+    files["ibo", "train"] += [*sorted(leaks), no_letter]
+    files["hau", "test"] += [*copies, no_letter]
     run = start({"sources": ["ibo"]}, targets=["hau", "yor"])
     for cell in plan(run).cells:
         sample = load_sample(store, cell.training)
-        assert (leak in sample) == (cell.target == "yor")
-        assert fragment in sample
+        assert leaks.intersection(sample) == (leaks if cell.target == "yor" else set())
+        assert no_letter in sample
 
 
 def test_shuffling_every_label_changes_no_selection(start, files):
