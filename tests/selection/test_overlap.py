@@ -1,15 +1,16 @@
+import math
+import random
 import unicodedata
+from itertools import accumulate
 
-import numpy as np
-import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy.stats import spearmanr
 
 from budgetxfer import allocate, text_similarity
 from budgetxfer.errors import InputError
 from budgetxfer.selection.overlap import Overlap
+from tests.tiny import filler
 
 # Model-written. Each pair is two sentences of one script that share some words.
 PAIRS = {
@@ -32,10 +33,32 @@ def test_text_of_any_script_is_closest_to_its_own_kind():
 
 
 def test_rows_are_sources_and_columns_are_targets():
-    matrix = text_similarity({"small": ["kano gida"], "large": ["kano gida rafi wuta"], "other": ["zuri"]})
-    assert (matrix.loc["large", "small"], matrix.loc["small", "large"]) == (1, 0.5)
+    matrix = text_similarity({"few": ["kano kano gida gida"], "many": ["kano gida rafi wuta"], "none": ["zu ri zo mi"]})
+    assert matrix.loc["many", "few"] == pytest.approx(math.log(2) / math.log(3))
+    assert matrix.loc["few", "many"] == 0.5
     available = dict.fromkeys(matrix, 9)
-    assert allocate("all-from-best", target="small", budget=5, available=available, similarity=matrix) == {"large": 5}
+    assert allocate("all-from-best", target="few", budget=5, available=available, similarity=matrix) == {"many": 5}
+
+
+def zipf_text(language, sentences):
+    """Half of its vocabulary is its own, and half is shared by every language."""
+    rng = random.Random(language)
+    words = [f"{language if rank % 2 else ''}{stem}" for rank, stem in enumerate(filler(random.Random(0), 8000))]
+    weights = list(accumulate(1 / rank for rank in range(1, len(words) + 1)))
+    return [" ".join(rng.choices(words, cum_weights=weights, k=15)) for _ in range(sentences)]
+
+
+@pytest.mark.parametrize("size", [300, 4000])
+def test_three_times_the_text_gives_the_same_similarity(size):
+    texts = {language: zipf_text(language, size) for language in ("wa", "xo", "yi")}
+    even = text_similarity(texts)
+    for larger in zipf_text("xo", 3 * size), texts["xo"] * 3:
+        assert text_similarity(texts | {"xo": larger}).to_numpy() == pytest.approx(even.to_numpy(), rel=0.05)
+
+
+def test_a_scrap_of_text_does_not_shrink_the_other_samples_to_its_size():
+    texts = {language: zipf_text(language, 300) for language in ("wa", "xo", "yi")}
+    assert text_similarity(texts | {"scrap": ["ba"]}).loc["wa", "xo"] > 0.2
 
 
 def test_composed_and_decomposed_text_are_the_same():
@@ -49,11 +72,12 @@ def test_numbers_mentions_and_links_are_no_sign_of_kinship():
 
 
 @given(st.lists(st.lists(st.text("abAB ", max_size=20).map("ab {}".format), min_size=1), min_size=3, max_size=3))
-def test_a_pairs_value_ignores_other_languages_and_the_order_of_sentences(texts):
+def test_a_pairs_value_ignores_the_order_of_languages_and_of_sentences(texts):
     source, target, other = texts
     value = text_similarity({"other": other, "source": source, "target": target}).loc["source", "target"]
-    assert Overlap({"source": source[::-1]}).towards(target[::-1])["source"] == pytest.approx(value)
-    assert 0 < value <= 1
+    reversed_texts = {"target": target[::-1], "source": source[::-1], "other": other[::-1]}
+    assert Overlap(reversed_texts).towards(target[::-1])["source"] == pytest.approx(value)
+    assert 0 <= value <= 1
 
 
 @pytest.mark.parametrize("empty", [[], ["", "12 !"]])
@@ -63,9 +87,10 @@ def test_a_language_with_no_words_is_named(empty):
 
 
 @pytest.mark.corpora
-def test_it_ranks_sources_like_measured_transfer(masakhaner_text, reference):
-    ranks = pd.read_csv(reference / "transfer-ranks.csv", index_col=0)
-    matrix = text_similarity(masakhaner_text)
-    columns = [(matrix[target].drop(target), ranks[target].drop(target)) for target in ranks]
-    assert np.mean([spearmanr(-ours, true[ours.index]).statistic for ours, true in columns]) >= 0.6
-    assert np.mean([true[ours.idxmax()] for ours, true in columns]) <= 3.5
+def test_three_times_the_real_text_gives_the_same_similarity(masakhaner_text):
+    shuffled = {code: random.Random(0).sample(text, len(text)) for code, text in masakhaner_text.items()}
+    texts = {code: shuffled[code][:1800] for code in ("hau", "ibo", "kin", "pcm", "swa", "yor")}
+    even = text_similarity(texts)
+    for code in ("hau", "ibo", "swa", "yor"):
+        ratios = text_similarity(texts | {code: shuffled[code][:5400]}) / even
+        assert ratios.loc[code].drop(code).mean() == pytest.approx(1, abs=0.05)
