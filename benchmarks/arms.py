@@ -7,10 +7,12 @@ from typing import Any
 
 import torch
 import transformers
+from transformers import PreTrainedModel
 from workload import Workload
 
+from budgetxfer.modeling.encoding import Piece, decode, encode
 from budgetxfer.modeling.finetuning import fine_tune
-from budgetxfer.tasks import METRICS, Example
+from budgetxfer.tasks import METRICS, Example, units
 
 transformers.logging.disable_progress_bar()
 
@@ -31,7 +33,8 @@ def peer(work: Workload, model: Any, tokenizer: Any, seed: int, **options: Any) 
     """`transformers.Trainer` with dynamic padding, SDPA and fused AdamW."""
     recipe, on_cpu = work.recipe, work.device == "cpu"
     training, validation, test = (
-        _encode(work, model, tokenizer, part) for part in (work.training, work.validation, work.test)
+        encode(tokenizer, work.kind, [example.text for example in part], recipe.max_length)
+        for part in (work.training, work.validation, work.test)
     )
     collator = (
         transformers.DataCollatorForTokenClassification if work.kind == "ner" else transformers.DataCollatorWithPadding
@@ -68,8 +71,8 @@ def peer(work: Workload, model: Any, tokenizer: Any, seed: int, **options: Any) 
             model=model,
             args=arguments,
             data_collator=collator(tokenizer, pad_to_multiple_of=None if on_cpu else 8),
-            train_dataset=training,
-            eval_dataset=validation,
+            train_dataset=_rows(work, model, work.training, training),
+            eval_dataset=_rows(work, model, work.validation, validation),
             compute_metrics=score,
             preprocess_logits_for_metrics=lambda logits, labels: logits.argmax(-1),
             callbacks=[transformers.EarlyStoppingCallback(recipe.patience)],
@@ -77,7 +80,8 @@ def peer(work: Workload, model: Any, tokenizer: Any, seed: int, **options: Any) 
         trainer.remove_callback(transformers.PrinterCallback)
         trainer.train()
         trainer.compute_metrics = None
-        return _decode(work, model, work.test, test, trainer.predict(test).predictions), trainer.checkpoint_seconds
+        choices = trainer.predict(_rows(work, model, work.test, test)).predictions
+        return _decode(work, model, work.test, test, choices), trainer.checkpoint_seconds
 
 
 class _Trainer(transformers.Trainer):
@@ -99,27 +103,22 @@ class _Trainer(transformers.Trainer):
         self.checkpoint_seconds += time.perf_counter() - started
 
 
-def _encode(work: Workload, model: Any, tokenizer: Any, examples: Sequence[Example]) -> Any:
-    is_ner, ids = work.kind == "ner", model.config.label2id
-    texts = [example.text.split(" ") if is_ner else example.text for example in examples]
-    encoded = tokenizer(texts, is_split_into_words=is_ner, truncation=True, max_length=work.recipe.max_length)
+def _rows(work: Workload, model: PreTrainedModel, examples: Sequence[Example], pieces: Sequence[Piece]) -> Any:
+    """The Trainer's dataset. It has our windows, so that both arms train on every word and are scored on every word."""
     rows = []
-    for row, example in enumerate(examples):
-        labels: int | list[int] = ids.get(example.label, 0)
-        if is_ner:
-            words, tags = encoded.word_ids(row), example.label.split(" ")
-            pairs = zip(words, [None, *words], strict=False)
-            labels = [-100 if word in (None, before) else ids.get(tags[word], 0) for word, before in pairs]
-        rows.append({"input_ids": encoded["input_ids"][row], "labels": labels})
+    for piece in pieces:
+        names = units(work.kind, examples[piece.sentence].label)
+        wanted = [model.config.label2id.get(names[unit], 0) for unit in piece.units]
+        label_at = dict(zip(piece.reads, wanted, strict=True))
+        tags = [label_at.get(position, -100) for position in range(len(piece.ids))]
+        rows.append({"input_ids": piece.ids, "labels": tags if work.kind == "ner" else wanted[0]})
     return rows
 
 
-def _decode(work: Workload, model: Any, examples: Sequence[Example], rows: Any, choices: Any) -> list[str]:
-    names = model.config.id2label
-    if work.kind != "ner":
-        return [names[choice] for choice in choices]
-    sentences = []
-    for example, row, chosen in zip(examples, rows, choices, strict=True):
-        tags = [names[choice] for choice, label in zip(chosen, row["labels"], strict=False) if label != -100]
-        sentences.append(" ".join(tags + ["O"] * (len(example.text.split(" ")) - len(tags))))
-    return sentences
+def _decode(
+    work: Workload, model: PreTrainedModel, examples: Sequence[Example], pieces: Sequence[Piece], choices: Any
+) -> list[str]:
+    if work.kind == "ner":
+        choices = [row[read] for piece, row in zip(pieces, choices, strict=True) for read in piece.reads]
+    labels = [model.config.id2label[choice] for choice in choices]
+    return decode(work.kind, [example.text for example in examples], pieces, labels)

@@ -22,7 +22,8 @@ from workload import Recipe, Workload
 
 from budgetxfer.modeling.devices import DTYPES, choose_device, describe
 from budgetxfer.modeling.encoding import encode
-from budgetxfer.modeling.loading import load_model, load_tokenizer
+from budgetxfer.modeling.loading import load_model
+from budgetxfer.modeling.tokenizing import load_tokenizer
 from budgetxfer.tasks import METRICS, label_counts
 
 ARMS = {

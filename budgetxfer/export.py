@@ -13,8 +13,9 @@ from budgetxfer.analysis.scoring import Gold
 from budgetxfer.errors import InputError
 from budgetxfer.modeling.devices import choose_device
 from budgetxfer.modeling.hub import model_folder
-from budgetxfer.modeling.loading import load_model, load_tokenizer, load_weights
+from budgetxfer.modeling.loading import load_model, load_weights
 from budgetxfer.modeling.prediction import Predictor
+from budgetxfer.modeling.tokenizing import load_tokenizer
 from budgetxfer.records import Cell
 from budgetxfer.runs import Run, load_examples, load_prediction, load_training
 from budgetxfer.settings import Settings

@@ -1,10 +1,12 @@
 """Text to subword sequences, each with the places where the head reads a label."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate, chain
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from budgetxfer.tasks import Kind
+from transformers import PreTrainedTokenizerFast
+
+from budgetxfer.tasks import Kind, units
 
 
 class Piece(NamedTuple):
@@ -14,15 +16,16 @@ class Piece(NamedTuple):
     reads: list[int]  # the positions that feed the head
     sentence: int
     units: list[int]  # which of the sentence's words each read labels; [0] for a whole-sentence label
+    truncated: bool = False
 
 
-def encode(tokenizer: Any, kind: Kind, texts: Sequence[str], max_length: int, *, windows: bool = False) -> list[Piece]:
-    """Long sentences are truncated, unless `windows` asks that NER cover every word."""
+def encode(tokenizer: PreTrainedTokenizerFast, kind: Kind, texts: Sequence[str], max_length: int) -> list[Piece]:
+    """A long text is truncated for classification. For NER it is split into windows that label every word once."""
     if not texts:
         return []
     if kind == "classification":
-        rows = tokenizer(list(texts), truncation=True, max_length=max_length, return_attention_mask=False)["input_ids"]
-        return [Piece(ids, [0], sentence, [0]) for sentence, ids in enumerate(rows)]
+        rows = tokenizer(list(texts), truncation=True, max_length=max_length, return_attention_mask=False).encodings
+        return [Piece(row.ids, [0], sentence, [0], bool(row.overflowing)) for sentence, row in enumerate(rows)]
 
     sentences = [text.split(" ") for text in texts]
     subwords = _subwords(tokenizer, list(dict.fromkeys(chain.from_iterable(sentences))))
@@ -34,15 +37,25 @@ def encode(tokenizer: Any, kind: Kind, texts: Sequence[str], max_length: int, *,
         ids = list(chain.from_iterable(parts))
         starts = accumulate(map(len, parts), initial=0)
         word_at = {start: word for word, (part, start) in enumerate(zip(parts, starts, strict=False)) if part}
-        for start, owned in _windows(len(ids), room) if windows else [(0, range(min(room, len(ids))))]:
+        for start, owned in _windows(len(ids), room):
             if firsts := [position for position in owned if position in word_at]:
                 reads = [len(before) + position - start for position in firsts]
-                units = [word_at[position] for position in firsts]
-                pieces.append(Piece([*before, *ids[start : start + room], *after], reads, sentence, units))
+                labelled = [word_at[position] for position in firsts]
+                pieces.append(Piece([*before, *ids[start : start + room], *after], reads, sentence, labelled))
     return pieces
 
 
-def _subwords(tokenizer: Any, words: list[str]) -> dict[str, list[int]]:
+def decode(kind: Kind, texts: Sequence[str], pieces: Iterable[Piece], labels: Iterable[str]) -> list[str]:
+    """Joins the label of each read into one label a text, in the shape of `Example.label`."""
+    # A word that has no subwords, such as a lone zero-width space, is outside any entity.
+    sentences = [["O"] * len(units(kind, text)) for text in texts]
+    places = ((piece.sentence, unit) for piece in pieces for unit in piece.units)
+    for (sentence, unit), label in zip(places, labels, strict=True):
+        sentences[sentence][unit] = label
+    return [" ".join(sentence) for sentence in sentences]
+
+
+def _subwords(tokenizer: PreTrainedTokenizerFast, words: list[str]) -> dict[str, list[int]]:
     """A pre-split word is encoded without regard to its neighbours, so each distinct one is encoded once."""
     rows = tokenizer(
         [[word] for word in words],
@@ -54,7 +67,7 @@ def _subwords(tokenizer: Any, words: list[str]) -> dict[str, list[int]]:
     return dict(zip(words, rows["input_ids"], strict=True))
 
 
-def _special_tokens(tokenizer: Any) -> tuple[list[int], list[int]]:
+def _special_tokens(tokenizer: PreTrainedTokenizerFast) -> tuple[list[int], list[int]]:
     probe = tokenizer("a")
     text = [position for position, sequence in enumerate(probe.sequence_ids()) if sequence is not None]
     return probe["input_ids"][: text[0]], probe["input_ids"][text[-1] + 1 :]

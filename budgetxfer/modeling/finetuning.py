@@ -17,6 +17,7 @@ from budgetxfer.modeling.network import Packed, can_pack
 from budgetxfer.modeling.optimizing import Stepper
 from budgetxfer.modeling.packing import pack
 from budgetxfer.modeling.prediction import Predictor
+from budgetxfer.modeling.stopping import EarlyStopping, constant_score
 from budgetxfer.modeling.vocabulary import TrimmedVocabulary
 from budgetxfer.tasks import METRICS, Example, Kind, units
 
@@ -38,6 +39,7 @@ class FineTuned(NamedTuple):
     predictor: Predictor
     history: list[EpochResult]
     best_epoch: int
+    truncated: int  # how many texts were cut at the maximum length
 
 
 def shuffled_batches(count: int, batch_size: int, seed: int, epoch: int) -> Iterator[list[int]]:
@@ -58,12 +60,12 @@ def fine_tune(
     compiled: bool = False,
     show_progress: Callable[[int, int], None] = lambda done, total: None,
 ) -> FineTuned:
-    """Leaves `model` on `device` with the weights of its best epoch, or of its last if nothing is held out."""
+    """Leaves `model` on `device` with the weights of its best epoch, or of its last if validation names none."""
     predictor = Predictor.of(model, tokenizer, kind, settings.max_length, settings.precision)
     network, max_length = predictor.network, predictor.max_length
     held_texts = [example.text for example in validation]
     pieces = encode(tokenizer, kind, [example.text for example in training], max_length)
-    held_pieces = encode(tokenizer, kind, held_texts, max_length, windows=True)
+    held_pieces = encode(tokenizer, kind, held_texts, max_length)
     if not pieces:
         raise WorkFailed("The model's tokenizer finds nothing to read in the training text.")
     labels = [_label_ids(piece, units(kind, training[piece.sentence].label), model.config.label2id) for piece in pieces]
@@ -100,44 +102,27 @@ def fine_tune(
         return METRICS[kind].score([example.label for example in validation], predicted) if validation else None
 
     history: list[EpochResult] = []
-    best = _Best(stepper)
+    stopping = EarlyStopping(settings.patience, constant_score(kind, [example.label for example in validation]))
+    best = None
     for epoch in range(1, settings.max_epochs + 1):
         result = EpochResult(epoch, train_epoch(epoch), validate())
         history.append(result)
         score = "" if result.validation_f1 is None else f", validation F1 {result.validation_f1:.3f}"
         log.info("  epoch %d of %d: loss %.4f%s", epoch, settings.max_epochs, result.loss, score)
-        best.consider(result)
-        if epoch - best.epoch >= settings.patience:
+        stopping.update(epoch, result.validation_f1)
+        if stopping.best_epoch == epoch:
+            best = None  # frees the earlier copy before the next is made
+            if stopping.has_signal and epoch < settings.max_epochs:
+                best = stepper.snapshot()
+        if stopping.should_stop:
             break
-    best.restore()
+    if best:
+        stepper.restore(best)
     stepper.optimizer.state.clear()  # frees twice the model's size before the full table comes back
-    vocabulary.restore(best.decay)
-    return FineTuned(predictor, history, best.epoch)
+    vocabulary.restore(stepper.decay)
+    truncated = sum(piece.truncated for piece in (*pieces, *held_pieces))
+    return FineTuned(predictor, history, stopping.best_epoch, truncated)
 
 
 def _label_ids(piece: Piece, labels: Sequence[str], ids: dict[str, int]) -> list[int]:
     return [ids[labels[unit]] for unit in piece.units]
-
-
-class _Best:
-    """The best epoch so far, with its weights held in memory."""
-
-    def __init__(self, stepper: Stepper) -> None:
-        self.stepper = stepper
-        self.epoch, self.score, self.decay = 0, -math.inf, 1.0
-        self.weights: list[torch.Tensor] = []
-
-    def consider(self, result: EpochResult) -> None:
-        if result.validation_f1 is not None and result.validation_f1 <= self.score:
-            return
-        self.epoch, self.decay = result.epoch, self.stepper.decay
-        self.weights = []
-        if result.validation_f1 is not None and self.stepper.steps < self.stepper.total_steps:
-            self.score = result.validation_f1
-            self.weights = [weight.detach().clone() for weight in self.stepper.weights]
-
-    @torch.no_grad()
-    def restore(self) -> None:
-        for weight, kept in zip(self.stepper.weights, self.weights, strict=False):
-            weight.copy_(kept)
-        self.weights = []

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import torch
 from torch import Tensor, nn
@@ -15,6 +15,11 @@ if TYPE_CHECKING:
     from budgetxfer.study import Training
 
 MAX_GRADIENT_NORM = 1.0
+
+
+class Snapshot(NamedTuple):
+    weights: list[Tensor]
+    decay: float
 
 
 class Stepper:
@@ -48,3 +53,12 @@ class Stepper:
         self.steps += 1
         self.decay *= 1 - rate * self.settings.weight_decay
         return loss.detach()
+
+    def snapshot(self) -> Snapshot:
+        return Snapshot([weight.detach().clone() for weight in self.weights], self.decay)
+
+    @torch.no_grad()
+    def restore(self, snapshot: Snapshot) -> None:
+        for weight, kept in zip(self.weights, snapshot.weights, strict=True):
+            weight.copy_(kept)
+        self.decay = snapshot.decay

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any, Self
 
 import torch
@@ -9,10 +10,10 @@ from torch import nn
 from transformers import PreTrainedModel
 
 from budgetxfer.modeling.devices import autocast, steady_memory
-from budgetxfer.modeling.encoding import Piece, encode
+from budgetxfer.modeling.encoding import Piece, decode, encode
 from budgetxfer.modeling.network import build_network, longest_sequence
 from budgetxfer.modeling.packing import inference_batches, pack
-from budgetxfer.tasks import Kind, units
+from budgetxfer.tasks import Kind
 
 
 @dataclass(frozen=True)
@@ -31,7 +32,7 @@ class Predictor:
 
     def predict(self, texts: Sequence[str]) -> list[str]:
         """One label a text, in the shape of `Example.label`."""
-        return self.predict_pieces(texts, encode(self.tokenizer, self.kind, texts, self.max_length, windows=True))
+        return self.predict_pieces(texts, encode(self.tokenizer, self.kind, texts, self.max_length))
 
     @torch.inference_mode()
     def predict_pieces(self, texts: Sequence[str], pieces: Sequence[Piece]) -> list[str]:
@@ -40,10 +41,5 @@ class Predictor:
         batches = list(inference_batches(pieces))
         with steady_memory(self.precision), autocast(device, self.precision):
             choices = [self.network(pack(batch, device)).argmax(-1) for batch in batches]
-        # A word that has no subwords, such as a lone zero-width space, is outside any entity.
-        labels = [["O"] * len(units(self.kind, text)) for text in texts]
-        for batch, chosen in zip(batches, choices, strict=True):
-            places = ((piece.sentence, unit) for piece in batch for unit in piece.units)
-            for (sentence, unit), choice in zip(places, chosen.tolist(), strict=True):
-                labels[sentence][unit] = names[choice]
-        return [" ".join(sentence) for sentence in labels]
+        labels = (names[choice] for chosen in choices for choice in chosen.tolist())
+        return decode(self.kind, texts, chain(*batches), labels)

@@ -11,9 +11,10 @@ import torch
 from budgetxfer.errors import InputError
 from budgetxfer.modeling.devices import choose_device, steady_memory
 from budgetxfer.modeling.encoding import encode
-from budgetxfer.modeling.loading import load_model, load_tokenizer
+from budgetxfer.modeling.loading import load_model
 from budgetxfer.modeling.network import build_network, longest_sequence
 from budgetxfer.modeling.packing import inference_batches, pack
+from budgetxfer.modeling.tokenizing import load_tokenizer
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -75,17 +75,16 @@ def fit(run: Run, cell: Cell, settings: Settings) -> "FineTuned":
     from budgetxfer.modeling.devices import choose_device
     from budgetxfer.modeling.finetuning import fine_tune
     from budgetxfer.modeling.hub import model_folder
-    from budgetxfer.modeling.loading import load_model, load_tokenizer
+    from budgetxfer.modeling.loading import load_model
+    from budgetxfer.modeling.stopping import can_validate
+    from budgetxfer.modeling.tokenizing import load_tokenizer
 
     kind, recipe, frozen = run.study.tasks[cell.task].kind, run.study.training, run.manifest.models[cell.model]
     examples = load_sample(run.store, cell.training)
-    if keys.training_key(kind, keys.example_digests(examples), frozen.fingerprint, recipe, cell.seed) != cell.training:
-        raise InputError(
-            f"This worker would not train what run {run.id} planned with release {run.manifest.release}. "
-            "Use one release for the scheduler and the workers, or run the study again."
-        )
     rows = hold_out([example.text for example in examples], recipe.validation_fraction, cell.seed)
     training, validation = ([examples[row] for row in side] for side in rows)
+    if not can_validate(kind, [example.label for example in validation]):
+        training, validation = examples, []
     folder, device = model_folder(frozen), choose_device(settings.device, recipe.precision)
     # The head has the sample's own labels, so not even the target's label set reaches training.
     model = load_model(folder, frozen.layers, kind, list(label_counts(kind, examples)), cell.seed)
@@ -103,9 +102,10 @@ def _train_and_predict(run: Run, cells: Sequence[Cell], settings: Settings) -> N
     from budgetxfer.modeling.loading import dump_weights
 
     first = cells[0]
+    _check_release(run, first)
     model_folder(run.manifest.models[first.model])  # a download is not training time
     started = time.monotonic()
-    predictor, history, best_epoch = fit(run, first, settings)
+    predictor, history, best_epoch, truncated = fit(run, first, settings)
     predictions = {
         key: predictor.predict([text for text, _ in load_examples(run.store, test)])
         for key, test in {cell.prediction: run.plan.tests[cell.task][cell.target] for cell in cells}.items()
@@ -120,12 +120,25 @@ def _train_and_predict(run: Run, cells: Sequence[Cell], settings: Settings) -> N
         seconds=time.monotonic() - started,
         hardware=describe(predictor.model.device),
         versions={name: version(name) for name in ("budgetxfer", "torch", "transformers")},
+        truncated=truncated,
+        precision=predictor.precision,
     )
     if run.study.keep_weights:
         run.store.save_bytes(layout.weights(first.training), dump_weights(predictor.model))
     run.store.save(layout.training(first.training), record.model_dump())
     for key, labels in predictions.items():
         run.store.save(layout.prediction(key), labels)
+
+
+def _check_release(run: Run, cell: Cell) -> None:
+    """A result must never be stored under the key of a release that trains differently."""
+    digests = keys.example_digests(load_sample(run.store, cell.training))
+    kind, model = run.study.tasks[cell.task].kind, run.manifest.models[cell.model].fingerprint
+    if keys.training_key(kind, digests, model, run.study.training, cell.seed) != cell.training:
+        raise InputError(
+            f"This worker would not train what run {run.id} planned with release {run.manifest.release}. "
+            "Use one release for the scheduler and the workers, or run the study again."
+        )
 
 
 def _is_stored(run: Run, cells: Sequence[Cell]) -> bool:

@@ -9,7 +9,8 @@ from budgetxfer.modeling.devices import choose_device
 from budgetxfer.modeling.dropout import CheapDropout
 from budgetxfer.modeling.encoding import encode
 from budgetxfer.modeling.finetuning import fine_tune
-from budgetxfer.modeling.loading import load_model, load_tokenizer
+from budgetxfer.modeling.loading import load_model
+from budgetxfer.modeling.tokenizing import load_tokenizer
 from budgetxfer.study import Training
 from budgetxfer.tasks import METRICS, Example, label_counts
 from tests.tiny import ner_examples, tiny_model
@@ -50,6 +51,32 @@ def test_prediction_reaches_the_end_of_a_long_sentence(folder):
     assert METRICS["ner"].score([long.label], predictor.predict([long.text])) > 0.9
 
 
+def test_entities_past_the_maximum_length_are_learnt(folder):
+    padded = [Example("ba " * 20 + text, "O " * 20 + tags) for text, tags in TRAINING]
+    model = load_model(folder, None, "ner", list(label_counts("ner", padded)))
+    settings = Training(learning_rate=1e-2, max_epochs=6, batch_size=8, max_length=16)
+    result = fine_tune(model, load_tokenizer(folder), "ner", padded, [], settings, 1, torch.device("cpu"))
+    assert score(result) > 0.9
+    assert result.truncated == 0
+
+
+def test_texts_that_classification_cuts_are_counted(folder):
+    examples = [Example(" ".join(["ba"] * words), label) for words in (5, 6, 7, 30) for label in "ab"]
+    model = load_model(folder, None, "classification", "ab")
+    settings, device = Training(max_epochs=1, max_length=8), torch.device("cpu")
+    result = fine_tune(model, load_tokenizer(folder), "classification", examples[:7], examples[7:], settings, 1, device)
+    assert result.truncated == 4
+
+
+def test_a_validation_split_with_no_entity_neither_stops_training_nor_picks_the_epoch(folder):
+    model = load_model(folder, None, "ner", list(label_counts("ner", TRAINING)))
+    settings = Training(learning_rate=1e-2, max_epochs=6, batch_size=8, patience=1)
+    held = [Example("ba ko", "O O")]
+    result = fine_tune(model, load_tokenizer(folder), "ner", TRAINING, held, settings, 1, torch.device("cpu"))
+    assert result.best_epoch == 6
+    assert score(result) > 0.9
+
+
 def test_a_word_with_no_subwords_shifts_no_label(folder):
     predictor = trained(folder).predictor
     assert predictor.predict(["ba \u200b Ada ko Lagos", "\u200b"]) == ["O O B-PER O B-LOC", "O"]
@@ -58,7 +85,7 @@ def test_a_word_with_no_subwords_shifts_no_label(folder):
 @given(st.lists(st.text("abk.!", min_size=1, max_size=30), min_size=1, max_size=40), st.integers(8, 40))
 def test_windows_read_each_word_once_at_its_first_subword(folder, words, max_length):
     tokenizer = load_tokenizer(folder)
-    pieces = encode(tokenizer, "ner", [" ".join(words)], max_length, windows=True)
+    pieces = encode(tokenizer, "ner", [" ".join(words)], max_length)
     assert [unit for piece in pieces for unit in piece.units] == list(range(len(words)))
     firsts = [tokenizer(word, add_special_tokens=False)["input_ids"][0] for word in words]
     assert [piece.ids[read] for piece in pieces for read in piece.reads] == firsts

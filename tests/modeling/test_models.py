@@ -105,3 +105,19 @@ def test_weights_that_do_not_fit_are_never_replaced_by_random_ones(tmp_path):
     config.write_text(json.dumps(json.loads(config.read_text()) | {"num_hidden_layers": 3}))
     with pytest.raises(InputError, match="do not fit"):
         load_model(tmp_path, None, "ner", ["O", "B-PER"])
+
+
+@pytest.mark.parametrize("kind", ["ner", "classification"])
+@pytest.mark.parametrize("model_type", ["xlm-roberta", "bert", "distilbert"])
+def test_a_fine_tuned_checkpoint_gets_the_new_head_that_its_base_would(tmp_path, model_type, kind):
+    base = tiny_model(tmp_path / "base", model_type)
+    load_model(base, None, kind, ["z", "y", "x"], seed=9).save_pretrained(tmp_path / "tuned")
+    from_base, from_tuned = (load_model(tmp_path / name, None, kind, "xyz", seed=1) for name in ("base", "tuned"))
+    torch.testing.assert_close(from_tuned.state_dict(), from_base.state_dict())
+
+
+def test_the_first_layers_of_a_modernbert_can_be_saved(tmp_path):
+    tokens = dict.fromkeys(("bos_token_id", "cls_token_id", "eos_token_id", "sep_token_id"), 0)
+    folder = tiny_model(tmp_path / "whole", "modernbert", num_hidden_layers=4, **tokens)
+    load_model(folder, 2, "ner", ["O", "B-PER"]).save_pretrained(tmp_path / "cut")
+    assert len(AutoModel.from_pretrained(tmp_path / "cut").layers) == 2

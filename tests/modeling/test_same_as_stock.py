@@ -6,10 +6,12 @@ from transformers import get_linear_schedule_with_warmup
 
 from budgetxfer.modeling.encoding import encode
 from budgetxfer.modeling.finetuning import fine_tune, shuffled_batches
-from budgetxfer.modeling.loading import load_model, load_tokenizer
+from budgetxfer.modeling.loading import load_model
 from budgetxfer.modeling.network import Packed, Padded
 from budgetxfer.modeling.optimizing import Stepper
 from budgetxfer.modeling.packing import pack
+from budgetxfer.modeling.prediction import Predictor
+from budgetxfer.modeling.tokenizing import load_tokenizer
 from budgetxfer.study import Training
 from budgetxfer.tasks import Example, label_counts
 from tests.tiny import ner_examples, sentiment_examples, tiny_model
@@ -17,14 +19,15 @@ from tests.tiny import ner_examples, sentiment_examples, tiny_model
 CPU = torch.device("cpu")
 NO_DROPOUT = {"hidden_dropout_prob": 0.0, "attention_probs_dropout_prob": 0.0}
 NO_DISTILBERT_DROPOUT = {"dropout": 0.0, "attention_dropout": 0.0, "seq_classif_dropout": 0.0, "hidden_dim": 64}
-# Strong decay makes the untrained rows' decay visible, and the short maximum length truncates some sentences.
-RECIPE = Training(learning_rate=2e-3, weight_decay=0.5, batch_size=5, max_length=16, max_epochs=3)
+# Strong decay makes the untrained rows' decay visible.
+RECIPE = Training(learning_rate=2e-3, weight_decay=0.5, batch_size=5, max_length=32, max_epochs=3)
 
 
 def examples_of(kind, count=23, seed=0):
     if kind == "ner":
         return [Example(" ".join(words), " ".join(tags)) for words, tags in ner_examples(count, seed)]
-    return [Example(*pair) for pair in sentiment_examples(count, seed)]
+    # Repeated, so that some pass the maximum length.
+    return [Example(" ".join([text] * 3), label) for text, label in sentiment_examples(count, seed)]
 
 
 def fresh(folder, kind):
@@ -102,14 +105,16 @@ def test_losses_and_final_weights_match(tmp_path, monkeypatch, model_type, confi
     assert_same_weights(ours, stock)
 
 
-def test_early_stopping_restores_the_best_epoch_with_its_decay(tmp_path):
+def test_early_stopping_restores_the_best_epoch_with_its_decay(tmp_path, monkeypatch):
     folder = tiny_model(tmp_path, **NO_DROPOUT)
     tokenizer, examples = load_tokenizer(folder), examples_of("classification")
     ours, stock = fresh(folder, "classification"), fresh(folder, "classification")
-    never_right = [Example("Zuri Accra", "a label that the head lacks")]
+    held = [Example("Zuri", label) for label in "abcd"]
+    worse_each_epoch = iter(["abcd", "abca", "abaa"])
+    monkeypatch.setattr(Predictor, "predict_pieces", lambda *arguments: list(next(worse_each_epoch)))
 
     recipe = RECIPE.model_copy(update={"patience": 1})
-    result = fine_tune(ours, tokenizer, "classification", examples, never_right, recipe, 7, CPU)
+    result = fine_tune(ours, tokenizer, "classification", examples, held, recipe, 7, CPU)
 
     assert (result.best_epoch, len(result.history)) == (1, 2)
     stock_training(stock, tokenizer, "classification", examples, epochs=1)
