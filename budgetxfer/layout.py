@@ -1,11 +1,35 @@
 """The store's layout: the one place that knows which key holds what."""
 
-from urllib.parse import quote
+from hashlib import sha256
+from urllib.parse import quote, unquote
+
+FORMAT_FILE = "format.json"
+STUDIES = "studies/"
+MAX_SEGMENT = 255  # bytes in a file's name, on most file systems and some S3 servers
 
 
-def segment(name: str) -> str:
-    """A user's name for something, as one harmless path segment."""
+def segment(name: str, suffix: str = "", *, shorten: bool = True) -> str:
+    """A user's name for something, as one harmless path segment. A long one becomes its start and its hash."""
+    escaped = _escape(name) + suffix
+    if len(escaped) <= MAX_SEGMENT or not shorten:
+        return escaped
+    # An escaped name holds no dot, so it cannot be mistaken for a shortened one.
+    return f"{_escape(name[:15])}.{sha256(name.encode()).hexdigest()}{suffix}"
+
+
+def _escape(name: str) -> str:
     return quote(name, safe="").replace(".", "%2E")
+
+
+def name_in(segment: str) -> str:
+    """The name to show for a segment, or as much of it as the segment holds."""
+    start, shortened, _ = segment.partition(".")
+    return f"{unquote(start)}…" if shortened else unquote(start)
+
+
+def can_be_remade(key: str) -> bool:
+    """Artifacts that are keyed by their content can. A run's own files, the pointers and the format file cannot."""
+    return key.endswith(".gz") and not key.startswith("runs/")
 
 
 def raw(file_hash: str) -> str:
@@ -52,6 +76,6 @@ def in_run(run_id: str, name: str) -> str:
     return f"runs/{run_id}/{name}"
 
 
-def pointer(study: str, name: str) -> str:
+def pointer(study: str, name: str, *, shorten: bool = True) -> str:
     """`latest` names the study's last complete run, and `started` its last run over the whole grid."""
-    return f"studies/{segment(study)}/{name}.json"
+    return f"{STUDIES}{segment(study, shorten=shorten)}/{name}.json"

@@ -1,22 +1,37 @@
 """A run is a store and an id. This is typed access to what its stages have written."""
 
+import logging
 import re
 import secrets
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
+from os.path import commonprefix
 from typing import Literal
-from urllib.parse import unquote
+
+from pydantic import Field
 
 from budgetxfer import keys, layout
 from budgetxfer.errors import InputError, unknown
 from budgetxfer.records import Finding, Manifest, Plan, Record, Sample, StoredCorpus, TrainingRecord
-from budgetxfer.store import Missing, Store
+from budgetxfer.store import Damaged, Missing, Store
 from budgetxfer.study import PARALLEL, Study
 from budgetxfer.tasks import Example
 
+log = logging.getLogger(__name__)
+
 RUN_ID = re.compile(r"\d{8}-\d{6}-[0-9a-f]{8}")
 Pointer = Literal["latest", "started"]
+
+
+class _PointerFile(Record):
+    run: str = Field(pattern=f"^{RUN_ID.pattern}$")
+
+
+class _Failure(Record):
+    training: str
+    error: str
 
 
 def new_run_id(now: datetime) -> str:
@@ -43,24 +58,26 @@ class Run:
 
     @cached_property
     def manifest(self) -> Manifest:
-        return Manifest.model_validate(self.store.load(self.key("manifest.json")))
+        return self.store.load_as(Manifest, self.key("manifest.json"))
 
     @cached_property
     def plan(self) -> Plan:
-        return Plan.model_validate(self.store.load(self.key("plan.json.gz")))
+        return self.store.load_as(Plan, self.key("plan.json.gz"))
 
     @property
     def study(self) -> Study:
         return self.manifest.study
 
     def corpora(self, dataset: str) -> list[StoredCorpus]:
-        return [StoredCorpus(**item) for item in self.store.load(self.dataset_key("corpora", dataset))]
+        return self.store.load_as(list[StoredCorpus], self.dataset_key("corpora", dataset))
 
     def findings(self, dataset: str) -> list[Finding]:
-        return [Finding(**item) for item in self.store.load(self.dataset_key("findings", dataset))]
+        return self.store.load_as(list[Finding], self.dataset_key("findings", dataset))
 
     def dataset_key(self, what: Literal["corpora", "findings"], dataset: str) -> str:
-        return self.key(f"{what}/{layout.segment(dataset)}.json")
+        folder = self.key(f"{what}/")
+        unshortened = folder + layout.segment(dataset, ".json", shorten=False)
+        return _key_in_use(self.store, folder + layout.segment(dataset, ".json"), unshortened)
 
     def parallel_corpora(self) -> list[StoredCorpus]:
         """Each language's splits, in their aligned order."""
@@ -74,8 +91,12 @@ class Run:
 
     def failures(self) -> dict[str, str]:
         """Why each training that raised an error did so. One that was killed leaves no entry."""
-        entries = (self.store.load(key) for key in self.store.keys(self.key("failures/")))
-        return {entry["training"]: entry["error"] for entry in entries}
+        errors = {}
+        for key in self.store.keys(self.key("failures/")):
+            with suppress(Damaged):  # the report still lists the training, without its reason
+                failure = self.store.load_as(_Failure, key)
+                errors[failure.training] = failure.error
+        return errors
 
     def record_failure(self, training: str, error: str) -> None:
         self.store.save(self.key(f"failures/{training}.json"), {"training": training, "error": error}, replace=True)
@@ -87,14 +108,36 @@ class Run:
         """Move the study's pointer here, unless a run that started later already has it."""
         current = pointed_run(self.store, self.study.name, pointer)
         if current is None or current.id < self.id:
-            self.store.save(layout.pointer(self.study.name, pointer), {"run": self.id}, replace=True)
+            self.store.save(_pointer_key(self.store, self.study.name, pointer), {"run": self.id}, replace=True)
 
 
 def pointed_run(store: Store, study: str, pointer: Pointer) -> Run | None:
+    """A damaged pointer counts as none, so that the study can run again and replace it."""
     try:
-        return Run(store, store.load(layout.pointer(study, pointer))["run"])
+        return _follow(store, _pointer_key(store, study, pointer))
+    except Damaged as error:
+        log.warning("%s", error)
+        return None
     except Missing:
         return None
+
+
+def _follow(store: Store, key: str) -> Run:
+    try:
+        return Run(store, store.load_as(_PointerFile, key).run)
+    except Damaged as error:
+        raise Damaged(f"{error} Name a run by its id, or run the study again to replace this file.") from None
+
+
+def _pointer_key(store: Store, study: str, pointer: Pointer) -> str:
+    return _key_in_use(store, layout.pointer(study, pointer), layout.pointer(study, pointer, shorten=False))
+
+
+def _key_in_use(store: Store, key: str, unshortened: str) -> str:
+    """Some S3 servers accept a long name whole. A store that already holds such a key goes on using it."""
+    if key != unshortened and unshortened in store.keys(commonprefix([key, unshortened])):  # noqa: RUF071
+        return unshortened
+    return key
 
 
 def find_run(store: Store, run_id: str | None = None, study: str | None = None) -> Run:
@@ -104,10 +147,13 @@ def find_run(store: Store, run_id: str | None = None, study: str | None = None) 
         if not store.keys(run.key("manifest.json")):
             raise InputError(f"{store.location('')} has no run {run_id}.")
         return run
-    studies = [unquote(folder) for folder in store.folders("studies/")]
-    if study and studies and study not in studies:
-        raise InputError(f"In {store.location('')}: {unknown('study', study, studies)}")
-    runs = list(filter(None, (pointed_run(store, name, "latest") for name in ([study] if study else studies))))
+    pointers = [key for key in store.keys(layout.STUDIES) if key.endswith("/latest.json")]
+    if study:
+        pointers = list({_pointer_key(store, study, "latest")}.intersection(pointers))
+        folders = store.folders(layout.STUDIES)
+        if folders and not pointers and layout.segment(study) not in folders:
+            raise InputError(f"In {store.location('')}: {unknown('study', study, map(layout.name_in, folders))}")
+    runs = [_follow(store, key) for key in pointers]
     if not runs:
         raise InputError(
             f"{store.location('')} has no complete run{f' of {study}' if study else ''}. Run a study, check "

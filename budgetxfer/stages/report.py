@@ -8,24 +8,23 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import TypeVar
 
-from pydantic import ValidationError
-
 from budgetxfer.addresses import without_secrets
 from budgetxfer.analysis.details import Details
 from budgetxfer.analysis.report import PAGE, RESULTS, STUDY, SUMMARY, build_report
 from budgetxfer.analysis.results import CELL, Result, Results
 from budgetxfer.analysis.results_file import read_results
 from budgetxfer.analysis.scoring import Gold, Score
+from budgetxfer.analysis.wording import series
 from budgetxfer.errors import InputError
 from budgetxfer.keys import canonical, sha256
 from budgetxfer.records import Cell, Finding, Manifest
 from budgetxfer.runs import Run, load_examples, load_prediction, load_training
-from budgetxfer.store import Missing, Store
+from budgetxfer.store import Damaged, Missing, Store
 from budgetxfer.store.folder import FolderStore
 
 log = logging.getLogger(__name__)
 
-CONTENTS = ".contents.json"  # each file's hash, which tells a report's own files from a user's
+CONTENTS = ".contents.json"  # each file's hash, which shows damage and tells a report's own files from a user's
 THREADS = 8  # they wait on S3, and each holds one prediction
 Key = TypeVar("Key")
 Value = TypeVar("Value")
@@ -51,7 +50,22 @@ def report(run: Run) -> str:
 
 def headline(run: Run) -> str:
     """The stored report's verdict and F1 tables, as plain text."""
-    return run.store.read(run.report_key(SUMMARY)).decode().rstrip()
+    return stored_files(run, only=[SUMMARY])[SUMMARY].decode().rstrip()
+
+
+def stored_files(run: Run, only: Collection[str] = ()) -> dict[str, bytes]:
+    """The files of a run's report, by name. Raises `Damaged` unless each one is as the run wrote it."""
+    fix = "Restore it from a copy, or run the study again for a new report. Finished trainings are reused."
+    try:
+        hashes = run.store.load_as(dict[str, str], run.report_key(CONTENTS))
+    except Missing as error:
+        raise Damaged(f"The report of run {run.id} cannot be checked. {error} {fix}") from None
+    names = only or {*hashes, PAGE, SUMMARY, RESULTS}
+    files = _intact(run.store, run.report_key(), {name: hashes[name] for name in names if name in hashes})
+    if damaged := sorted(set(names) - set(files)):
+        where = run.store.location(run.report_key())
+        raise Damaged(f"The report in {where} is damaged. Missing or altered: {series(damaged)}. {fix}")
+    return files
 
 
 def report_from_file(table: Path, folder: Path, baseline: str | None = None) -> str:
@@ -66,8 +80,7 @@ def report_from_file(table: Path, folder: Path, baseline: str | None = None) -> 
 
 def download(run: Run, folder: Path) -> str:
     """Copy a run's report into a folder, and return the page's location."""
-    stored = _each(run.store.read, set(run.store.keys(run.report_key())) - {run.report_key(CONTENTS)})
-    return _copy_out({key.removeprefix(run.report_key()): data for key, data in stored.items()}, folder)
+    return _copy_out(stored_files(run), folder)
 
 
 def _copy_out(files: Mapping[str, bytes], folder: Path, kept: Collection[str] = ()) -> str:
@@ -84,8 +97,15 @@ def _copy_out(files: Mapping[str, bytes], folder: Path, kept: Collection[str] = 
 
 
 def _unedited(store: Store) -> set[str]:
-    hashes = _each(store.load, [CONTENTS]).get(CONTENTS, {})
-    return {name for name, data in _each(store.read, hashes).items() if sha256(data) == hashes[name]}
+    try:
+        return set(_intact(store, "", store.load_as(dict[str, str], CONTENTS)))
+    except Missing:
+        return set()
+
+
+def _intact(store: Store, prefix: str, hashes: Mapping[str, str]) -> dict[str, bytes]:
+    files = _each(lambda name: store.read(prefix + name), hashes)
+    return {name: data for name, data in files.items() if sha256(data) == hashes[name]}
 
 
 def _publish(store: Store, prefix: str, files: Mapping[str, bytes], replacing: Iterable[str]) -> str:
@@ -152,6 +172,6 @@ def _findings(run: Run) -> list[Finding]:
 
 
 def _previous(run: Run) -> Manifest | None:
-    with suppress(Missing, ValidationError):
+    with suppress(Missing):
         return Run(run.store, run.manifest.previous).manifest if run.manifest.previous else None
     return None

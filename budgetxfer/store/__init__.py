@@ -1,5 +1,8 @@
 """Where artifacts live: a folder or an S3 prefix, behind one small interface."""
 
+from pydantic import BaseModel, Field
+
+from budgetxfer import layout
 from budgetxfer.errors import InputError
 from budgetxfer.store.base import Damaged, Missing, Store
 from budgetxfer.store.folder import FolderStore
@@ -8,6 +11,10 @@ __all__ = ["FORMAT", "Damaged", "Missing", "Store", "connect", "open_store"]
 
 # Raise this, and add a tested migration, for any change that would stop an older store from opening whole.
 FORMAT = 1
+
+
+class _FormatFile(BaseModel):
+    format: int = Field(strict=True, ge=1)
 
 
 def connect(address: str) -> Store:
@@ -22,10 +29,14 @@ def connect(address: str) -> Store:
 
 
 def open_store(address: str) -> Store:
-    """An artifact store, refused if a later release wrote it. Writes nothing."""
+    """An artifact store, refused if a later release wrote it. Writes and deletes nothing."""
     store = connect(address)
     try:
-        found = store.load("format.json")["format"]
+        found = store.load_as(_FormatFile, layout.FORMAT_FILE).format
+    except Damaged as error:
+        example = f'{{"format": {FORMAT}}}'
+        fix = f"Check that this is a Budget-Xfer store. If so, restore the file. This release writes {example} in it."
+        raise InputError(f"{error} {fix}") from None
     except Missing:
         return store
     if found > FORMAT:

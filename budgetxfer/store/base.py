@@ -8,11 +8,16 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection
 from os.path import commonprefix
 from pathlib import PurePath
-from typing import Any
+from typing import Any, TypeVar
 
+from pydantic import TypeAdapter, ValidationError
+
+from budgetxfer import layout
 from budgetxfer.errors import InputError, WorkFailed
 
 log = logging.getLogger(__name__)
+
+Shape = TypeVar("Shape")
 
 _INCOMPRESSIBLE_BYTES = 64 * 2**20  # only weights get this large, and compressing them gains nothing
 
@@ -22,7 +27,7 @@ class Missing(WorkFailed):
 
 
 class Damaged(Missing):
-    """The artifact failed its checksum and was discarded, so the next run makes it again."""
+    """What is at this key cannot be read. It is discarded only if the next run can make it again."""
 
 
 class Store(ABC):
@@ -66,7 +71,7 @@ class Store(ABC):
             # Unlike the gzip module, zlib does not take an empty file for an empty artifact.
             return zlib.decompress(data, wbits=zlib.MAX_WBITS | 16) if key.endswith(".gz") else data
         except zlib.error:
-            raise self._discard(key) from None
+            raise self._damaged(key) from None
 
     def save(self, key: str, value: Any, *, replace: bool = False) -> None:
         text = json.dumps(value, ensure_ascii=False, allow_nan=False, indent=None if key.endswith(".gz") else 1)
@@ -77,7 +82,14 @@ class Store(ABC):
         try:
             return json.loads(data)
         except ValueError:
-            raise self._discard(key) from None
+            raise self._damaged(key) from None
+
+    def load_as(self, shape: type[Shape], key: str) -> Shape:
+        """A value of another shape is never discarded, since a later release may have written it."""
+        try:
+            return TypeAdapter(shape).validate_python(self.load(key))
+        except ValidationError:
+            raise Damaged(f"{self.location(key)} is damaged, or a later release of budgetxfer wrote it.") from None
 
     @staticmethod
     def _inside(key: str) -> str:
@@ -85,7 +97,9 @@ class Store(ABC):
             raise InputError(f"'{key}' points outside the store.")
         return key
 
-    def _discard(self, key: str) -> Damaged:
+    def _damaged(self, key: str) -> Damaged:
+        if not layout.can_be_remade(key):
+            return Damaged(f"{self.location(key)} is damaged.")
         self.delete(key)
         log.warning("Discarded the damaged artifact %s", self.location(key))
         return Damaged(f"{self.location(key)} was damaged and has been discarded. Run the study again to remake it.")

@@ -1,4 +1,5 @@
 import random
+import shutil
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -6,8 +7,11 @@ import pytest
 from budgetxfer import layout, run_study
 from budgetxfer.corpora.download import fetch
 from budgetxfer.errors import InputError
+from budgetxfer.runs import Run, find_run
 from budgetxfer.sheets import files
+from budgetxfer.stages.report import download, report
 from budgetxfer.store import FORMAT, Damaged, Missing, connect, open_store
+from tests.analysis import made_up
 from tests.command_line import budgetxfer
 from tests.tiny import tiny_study
 
@@ -122,3 +126,95 @@ def test_a_report_downloads_whole(address, store, tmp_path):
     own_study = (tmp_path / "study.yaml").read_text()
     assert "would replace" in budgetxfer("download", "--to", tmp_path, code=2, BUDGETXFER_STORE=address).stderr
     assert (tmp_path / "study.yaml").read_text() == own_study
+
+
+@pytest.mark.parametrize("content", [b"", b'{"form', b"\xff", b"[1]", b"{}", b'{"format": "1"}', b'{"format": true}'])
+def test_a_damaged_format_file_is_an_error_and_stays(address, store, content):
+    store.write("format.json", content)
+    with pytest.raises(InputError, match=r"format\.json is damaged"):
+        open_store(address)
+    assert store.read("format.json") == content
+
+
+@pytest.mark.parametrize("content", [b'{"ru', b"[1]", b'{"run": "../x"}'])
+def test_what_cannot_be_remade_is_never_discarded(store, content):
+    stored = made_up.stored_run(store, made_up.study())
+    pointer = layout.pointer("small", "latest")
+    keys = [pointer, stored.key("manifest.json"), stored.key("plan.json.gz"), stored.dataset_key("findings", "ner")]
+    for key in keys:
+        store.write(key, content, replace=True)
+    run = Run(store, stored.id)
+    for read in (lambda: find_run(store), lambda: run.manifest, lambda: run.plan, lambda: run.findings("ner")):
+        with pytest.raises(Damaged, match="is damaged"):
+            read()
+    assert set(keys) <= set(store.keys(""))
+
+
+def test_the_next_run_replaces_a_damaged_pointer(store):
+    store.write(layout.pointer("small", "latest"), b"{")
+    run = made_up.stored_run(store, made_up.study())
+    run.point("latest")
+    assert find_run(store, study="small") == run
+
+
+def test_the_longest_names_work_and_stay_apart(address, store):
+    names = ["𞤀" * 79 + last for last in "𞤁𞤂"]
+    tasks = {name: {"dataset": "masakhaner2", "budgets": [100]} for name in names}
+    runs = [made_up.stored_run(store, made_up.study(name=name, tasks=tasks, seeds=[1])) for name in names]
+    for run in runs:
+        run.point("latest")
+    assert [find_run(store, study=name) for name in names] == runs
+    assert [runs[0].findings(name)[0].dataset for name in names] == names
+    with pytest.raises(InputError, match=r"Choose from: 𞤀+…"):
+        find_run(store, study="other")
+    report(runs[0])
+    assert runs[0].id in budgetxfer("show", "--study", names[0], BUDGETXFER_STORE=address).stdout
+
+
+def test_a_name_that_fits_keeps_its_key():
+    assert layout.pointer("ሀ" * 28 + ".", "latest") == f"studies/{'%E1%88%80' * 28}%2E/latest.json"
+    assert layout.segment("ሀ" * 27 + "1234567", ".json") == "%E1%88%80" * 27 + "1234567.json"
+    assert len(layout.segment("ሀ" * 28, ".json")) <= 255
+
+
+def test_a_store_that_holds_a_long_name_whole_goes_on_using_it(store, monkeypatch):
+    name = "a study whose name is long"
+    first = made_up.stored_run(store, made_up.study(name=name))
+    first.point("latest")
+    monkeypatch.setattr(layout, "MAX_SEGMENT", 20)
+    assert find_run(store, study=name) == first
+    second = made_up.stored_run(store, made_up.study(name=name))
+    second.point("latest")
+    assert (find_run(store, study=name), len(store.folders("studies/"))) == (second, 1)
+
+
+@pytest.fixture(scope="module")
+def sound_report(tmp_path_factory):
+    store = connect(str(tmp_path_factory.mktemp("sound")))
+    run = made_up.stored_run(store, made_up.study(seeds=[1]))
+    report(run)
+    return run
+
+
+@pytest.mark.parametrize("name", ["report.html", "summary.txt", "tables/comparisons.csv", ".contents.json"])
+@pytest.mark.parametrize("damage", [lambda data: data[:-9], bytes.swapcase, lambda data: b"{}", None])
+def test_a_damaged_report_is_not_downloaded(sound_report, tmp_path, name, damage):
+    run = Run(connect(str(shutil.copytree(sound_report.store.root, tmp_path / "store"))), sound_report.id)
+    key = run.report_key(name)
+    if damage:
+        run.store.write(key, damage(run.store.read(key)), replace=True)
+    else:
+        run.store.delete(key)
+    keys = run.store.keys("")
+    with pytest.raises(Damaged, match="run the study again"):
+        download(run, tmp_path / "copy")
+    assert not (tmp_path / "copy").exists()
+    assert run.store.keys("") == keys
+
+
+def test_the_commands_refuse_a_damaged_summary(sound_report, tmp_path):
+    folder = shutil.copytree(sound_report.store.root, tmp_path / "store")
+    (folder / sound_report.report_key("summary.txt")).write_text("Use anything.")
+    for command in (["show"], ["download", "--to", tmp_path / "copy"]):
+        result = budgetxfer(*command, sound_report.id, code=1, BUDGETXFER_STORE=folder)
+        assert (result.stdout, "Missing or altered: summary.txt" in result.stderr) == ("", True)
