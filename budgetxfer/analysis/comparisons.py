@@ -3,14 +3,19 @@
 from dataclasses import dataclass
 from enum import Enum
 from functools import cached_property
+from statistics import fmean
 
 from budgetxfer.analysis import paired
 from budgetxfer.analysis.paired import ALPHA, Pair, TTest
-from budgetxfer.analysis.results import TIE, Panel, Results, count_trainings
+from budgetxfer.analysis.results import TIE, Panel, Results, count_trainings, is_at_floor
+
+FEWEST_PAIRS = 3  # for a firm difference
+FEWEST_TARGETS = 3  # for a claim about other languages
 
 
 class Support(Enum):
     UNTESTED = "cannot be tested"
+    TOO_FEW_PAIRS = "too few pairs"
     NONE = "not told apart"
     FRAGILE = "starred, but not firm"
     THESE_TARGETS = "on these targets"
@@ -27,13 +32,17 @@ class Comparison:
     family: int  # the planned comparisons of one model, whether or not they could be made
     models: int
 
+    @property
+    def condition(self) -> tuple[Panel, int]:
+        return self.panel, self.budget
+
     @cached_property
     def test(self) -> TTest:
         return paired.t_test(paired.differences(self.pairs))
 
     @cached_property
-    def p_by_target(self) -> float | None:
-        return paired.p_by_target(self.pairs)
+    def by_target(self) -> TTest:
+        return paired.test_by_target(self.pairs)
 
     @cached_property
     def p_by_training(self) -> float | None:
@@ -51,11 +60,15 @@ class Comparison:
         """Each step needs the one before, and the models share the 5%, so it holds for the verdict as a whole."""
         if self.p_bonferroni is None:
             return Support.UNTESTED
+        if len(self.pairs) < FEWEST_PAIRS:
+            return Support.TOO_FEW_PAIRS
         if self.p_bonferroni >= ALPHA:
             return Support.NONE
         if not (self._is_firm(self.test.p) and self._is_firm(self.p_by_training)):
             return Support.FRAGILE
-        return Support.BEYOND if self._is_firm(self.p_by_target) else Support.THESE_TARGETS
+        if self.by_target.n >= FEWEST_TARGETS and self._is_firm(self.by_target.p):
+            return Support.BEYOND
+        return Support.THESE_TARGETS
 
     def _is_firm(self, p: float | None) -> bool:
         return p is not None and p * self.family * self.models < ALPHA
@@ -66,15 +79,12 @@ class Comparison:
 
     @property
     def delta(self) -> float:
-        return self.test.delta or 0.0
+        return fmean(paired.differences(self.pairs)) if self.pairs else 0.0
 
     @property
-    def ahead(self) -> str:
-        return self.strategy if self.delta > 0 else self.baseline
-
-    @property
-    def behind(self) -> str:
-        return self.baseline if self.delta > 0 else self.strategy
+    def is_at_floor(self) -> bool:
+        """Whether even the better of the two is no better than a floor."""
+        return is_at_floor([pair.rival if self.delta > 0 else pair.reference for pair in self.pairs])
 
     @property
     def trainings(self) -> int | None:
@@ -101,20 +111,13 @@ class Comparison:
 
 def compare(results: Results) -> list[Comparison]:
     planned = _planned(results)
-    family = len(planned) * sum(map(len, results.budgets.values()))
-    return [
-        Comparison(
-            panel,
-            budget,
-            baseline,
-            strategy,
-            paired.pair_up(results.arm(panel, budget, baseline), results.arm(panel, budget, strategy)),
-            family,
-            len(results.models),
-        )
-        for panel, budget in results.conditions()
-        for baseline, strategy in planned
-    ]
+    return [compare_two(results, panel, budget, *two) for panel, budget in results.conditions() for two in planned]
+
+
+def compare_two(results: Results, panel: Panel, budget: int, baseline: str, strategy: str) -> Comparison:
+    pairs = paired.pair_up(results.arm(panel, budget, baseline), results.arm(panel, budget, strategy))
+    family = len(_planned(results)) * sum(map(len, results.budgets.values()))
+    return Comparison(panel, budget, baseline, strategy, pairs, family, len(results.models))
 
 
 def _planned(results: Results) -> list[tuple[str, str]]:

@@ -11,9 +11,10 @@ from budgetxfer.analysis.figures.canvas import Figure, drawing
 from budgetxfer.analysis.figures.scores import f1_by_budget, forest, learning_curves
 from budgetxfer.analysis.figures.sources import allocations, heat_map
 from budgetxfer.analysis.results import Panel, Results, slugs
+from budgetxfer.analysis.standings import Standing
 from budgetxfer.analysis.table import Table
 from budgetxfer.analysis.tables import budgets, provenance, rankings, scores, sources
-from budgetxfer.analysis.tables.comparisons import comparison_tables
+from budgetxfer.analysis.tables.comparisons import comparison_tables, lead_table
 from budgetxfer.analysis.wording import series
 from budgetxfer.study import PARALLEL
 
@@ -34,13 +35,17 @@ class Section:
         self.tables = [table for table in self.tables if table.values]
 
 
-def outline(results: Results, comparisons: Sequence[Comparison], details: Details | None) -> list[Section]:
+def outline(
+    results: Results, comparisons: Sequence[Comparison], standings: Sequence[Standing], details: Details | None
+) -> list[Section]:
     with drawing():
-        sections = list(_sections(results, comparisons, details))
+        sections = list(_sections(results, comparisons, standings, details))
     return [section for section in sections if section.tables or section.figures or section.points]
 
 
-def _sections(results: Results, comparisons: Sequence[Comparison], details: Details | None) -> Iterator[Section]:
+def _sections(
+    results: Results, comparisons: Sequence[Comparison], standings: Sequence[Standing], details: Details | None
+) -> Iterator[Section]:
     def figures(draw: Callable[..., Iterable[Figure]], *more: object) -> list[Figure]:
         panels: list[Panel] = results.panels[:MOST_PANELS]
         return [figure for panel in panels for figure in draw(results, panel, *more)]
@@ -53,7 +58,10 @@ def _sections(results: Results, comparisons: Sequence[Comparison], details: Deta
         figures(f1_by_budget),
     )
     yield Section(
-        "Comparisons", _how_to_read(results), comparison_tables(results, comparisons), figures(forest, comparisons)
+        "Comparisons",
+        _how_to_read(results),
+        [lead_table(standings), *comparison_tables(results, comparisons)],
+        figures(forest, comparisons),
     )
     if len(results.strategies) > 1:
         yield Section("Rankings", [], [rankings.ranking_table(results), rankings.win_rate_table(results)])
@@ -72,7 +80,11 @@ def _sections(results: Results, comparisons: Sequence[Comparison], details: Deta
     yield Section(
         "Training",
         [],
-        [provenance.missing_table(results), provenance.collapsed_table(results)],
+        [
+            provenance.missing_table(results),
+            provenance.collapsed_table(results),
+            *([provenance.truncated_table(details)] if details else ()),
+        ],
         figures(learning_curves, details) if details else [],
     )
     if details:

@@ -24,6 +24,10 @@ class Pair(NamedTuple):
     def target(self) -> str:
         return self.rival.target
 
+    @property
+    def seed(self) -> int:
+        return self.rival.seed
+
 
 class TTest(NamedTuple):
     """What cannot be computed is None."""
@@ -62,8 +66,13 @@ def t_test(values: Sequence[float]) -> TTest:
     return TTest(n, delta, delta - margin, delta + margin, _p(delta / error, n), delta / (error * sqrt(n)))
 
 
-def p_by_target(pairs: Iterable[Pair]) -> float | None:
-    return t_test([fmean(differences(same)) for same in group(pairs, "target").values()]).p
+def target_means(pairs: Iterable[Pair]) -> dict[str, float]:
+    return {target: fmean(differences(same)) for (target,), same in group(pairs, "target").items()}
+
+
+def test_by_target(pairs: Iterable[Pair]) -> TTest:
+    """Each target's mean difference counts once, however many seeds it has."""
+    return t_test(list(target_means(pairs).values()))
 
 
 def p_by_training(pairs: Sequence[Pair]) -> float | None:

@@ -11,24 +11,27 @@ from budgetxfer.analysis.outline import outline
 from budgetxfer.analysis.page.render import render_page
 from budgetxfer.analysis.results import Results
 from budgetxfer.analysis.results_file import write_results
+from budgetxfer.analysis.standings import Standing
 from budgetxfer.analysis.tables.comparisons import comparisons_csv
+from budgetxfer.analysis.tables.provenance import truncation_cautions
 from budgetxfer.analysis.tables.scores import f1_tables
 from budgetxfer.analysis.verdict import verdict
 from budgetxfer.study_file import dump_study
 
 PAGE, SUMMARY, RESULTS, STUDY = "report.html", "summary.txt", "results.csv", "study.yaml"
-NARROWED = "This run was narrowed to part of the study's grid. Its tests are corrected for that part alone."
+NARROWED = "This run was narrowed to part of the study. Its tests are corrected for that part only."
 
 
 def build_report(results: Results, details: Details | None = None) -> dict[str, bytes]:
     comparisons = compare(results)
-    found = verdict(results, comparisons, reads_target(results, details))
-    sections = outline(results, comparisons, details)
+    standings = [Standing(results, task) for task in results.tasks]
+    found = verdict(standings, reads_target(results, details), list(truncation_cautions(details)) if details else [])
+    sections = outline(results, comparisons, standings, details)
     warnings = list(filter(None, (details.study.caveat, details.manifest.narrowed * NARROWED))) if details else []
     study = _repeatable_study(details) if details else ""
 
-    paragraphs = [*warnings, f"{found.title}.", " ".join(found.sentences), " ".join(found.cautions)]
-    summary = [*(fill(text, TEXT_WIDTH, break_on_hyphens=False) for text in paragraphs if text)]
+    paragraphs = [*warnings, *map(str, found.lines), " ".join(found.cautions), found.small_print]
+    summary = [*(fill(text, TEXT_WIDTH, break_on_hyphens=False, break_long_words=False) for text in paragraphs if text)]
     summary += map(as_text, f1_tables(results, details))
     files = {
         PAGE: render_page(results, details, warnings, found, sections, study).encode(),

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import product
@@ -40,8 +40,7 @@ class Result:
 
     @property
     def is_at_floor(self) -> bool:
-        floors = [floor for floor in (self.guessing, self.majority) if floor is not None]
-        return self.f1 is not None and any(self.f1 <= floor + TIE for floor in floors)
+        return is_at_floor([self])
 
 
 class Panel(NamedTuple):
@@ -156,6 +155,17 @@ def scores(cells: Iterable[Result]) -> list[float]:
 def mean_of(items: Iterable[object], name: str) -> float | None:
     known = [value for item in items if (value := getattr(item, name)) is not None]
     return fmean(known) if known else None
+
+
+def floor_of(cells: Sequence[Result]) -> float | None:
+    """The F1 of guessing or of a constant answer, whichever is higher on average."""
+    floors = [mean_of(cells, "guessing"), mean_of(cells, "majority")]
+    return max((floor for floor in floors if floor is not None), default=None)
+
+
+def is_at_floor(cells: Sequence[Result]) -> bool:
+    f1, floor = mean_of(cells, "f1"), floor_of(cells)
+    return f1 is not None and floor is not None and f1 <= floor + TIE
 
 
 def count_trainings(cells: Iterable[Result]) -> int | None:

@@ -1,109 +1,187 @@
-"""The verdict: a few plain sentences, each read off the comparisons."""
+"""The verdict in words: one line for each task, then its cautions and its small print."""
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 
-from budgetxfer.analysis.comparisons import Comparison, Support
-from budgetxfer.analysis.results import Results, distinct, group, mean_of
-from budgetxfer.analysis.wording import count, p_value, percent, series
+from budgetxfer.analysis.comparisons import FEWEST_PAIRS, Comparison
+from budgetxfer.analysis.leads import Lead, lead_of
+from budgetxfer.analysis.paired import target_means
+from budgetxfer.analysis.results import TIE, Results, distinct, mean_of
+from budgetxfer.analysis.standings import Claim, Standing
+from budgetxfer.analysis.wording import count, percent, points, series, short
 
-MOST_FINDINGS = 3
 # Less than this share of the winner's examples is a handicap that the reader must hear of.
 EVEN_SHARE = 0.95
+LONGEST_NAME = 32  # characters; the leader's own name is always whole
+
+
+@dataclass(frozen=True)
+class Line:
+    task: str
+    headline: str
+    text: str
+
+    def __str__(self) -> str:
+        return f"{self.task}: {self.headline} {self.text}"
 
 
 @dataclass(frozen=True)
 class Verdict:
-    title: str
-    sentences: list[str]
+    lines: list[Line]
     cautions: list[str]
+    small_print: str
 
 
-def verdict(results: Results, comparisons: Sequence[Comparison], reads_target: Collection[str] = ()) -> Verdict:
+def verdict(standings: Sequence[Standing], reads_target: Collection[str] = (), cautions: Sequence[str] = ()) -> Verdict:
     """`reads_target` holds the strategies that use the target's unlabelled text."""
-    decided = [comparison for comparison in comparisons if comparison.is_decided]
-    tested = [comparison for comparison in comparisons if comparison.support is not Support.UNTESTED]
-    cautions = list(_cautions(results))
-    if len(results.missing) == results.size:
-        return Verdict("There is no result to report", ["No cell has a score, so nothing can be computed."], cautions)
-    if not comparisons:
-        return Verdict("There is nothing to compare", ["With one strategy, no comparison can be computed."], cautions)
-    if decided:
-        title, sentences = _title(decided), [*_findings(results, decided, reads_target), _reach(results, decided)]
+    lines = []
+    for standing in standings:
+        headline, *sentences = _sentences(standing, reads_target)
+        lines.append(Line(standing.task, headline, " ".join(sentences)))
+    return Verdict(lines, [*_cautions(standings[0].results), *cautions], " ".join(_small_print(standings)))
+
+
+def _sentences(standing: Standing, reads_target: Collection[str]) -> Iterator[str]:
+    """The first one is the headline."""
+    if not standing.challengers:
+        yield from _nothing_to_compare(standing)
+    elif standing.claim is Claim.AT_FLOOR:
+        yield "No winner."
+        yield f"Even the best strategy, {standing.lead.strategy}, averages no more than guessing or a constant answer."
+    elif standing.claim is Claim.NOT_TOLD_APART:
+        yield from _not_told_apart(standing)
     else:
-        title, sentences = "These runs cannot tell the strategies apart", []
-    return Verdict(title, [*sentences, *_the_rest(comparisons, tested, decided)], cautions)
+        yield from _ahead_in_part(standing) if standing.claim is Claim.AHEAD_IN_PART else _ahead(standing)
+        if standing.lead.strategy in reads_target:
+            yield "It uses the target's unlabelled text."
+        yield from _losses(standing)
+        yield from _runners_up(standing)
+        yield from _handicap(standing.lead)
 
 
-def _title(decided: Sequence[Comparison]) -> str:
-    winners = distinct(decided, "ahead")
-    reach = "" if all(comparison.support is Support.BEYOND for comparison in decided) else " on these targets"
-    if len(winners) > 1:
-        return f"The choice of strategy matters{reach}"
-    return f"{winners[0]} beat {series(distinct(decided, 'behind'), 3)}{reach}"
+def _nothing_to_compare(standing: Standing) -> tuple[str, str]:
+    if not standing.scored:
+        return "There is no result to report.", "No cell has a score."
+    if len(standing.results.strategies) == 1:
+        return "There is nothing to compare.", "With one strategy, no comparison can be computed."
+    return "There is nothing to compare.", f"There is no scored pair of {standing.reference} and another strategy."
 
 
-def _findings(results: Results, decided: Sequence[Comparison], reads_target: Collection[str]) -> Iterator[str]:
-    """Wins over the baseline come first, as they are the ones that change a plan."""
-    by_margin = sorted(decided, key=lambda comparison: (comparison.behind != results.baseline, -abs(comparison.delta)))
-    findings = list(group(by_margin, "ahead", "behind").items())
-    for (winner, loser), wins in findings[:MOST_FINDINGS]:
-        advantage = ", which uses the target's unlabelled text," if winner in reads_target else ""
-        yield f"{winner}{advantage} beat {loser} {_margin(results, wins)}.{_handicap(wins)}"
-    if others := sum(len(wins) for _, wins in findings[MOST_FINDINGS:]):
-        yield f"The comparison tables show {count(others, 'more firm difference')}."
+def _not_told_apart(standing: Standing) -> Iterator[str]:
+    lead, results = standing.lead, standing.results
+    yield "No clear winner."
+    if lead.delta < TIE:
+        yield f"{lead.strategy} and {_names(lead.rival)} have the same mean."
+    else:
+        yield f"So far, {lead.strategy} leads {_margin(lead)}."
+    if all(comparison.obstacle for comparison in lead.comparisons):
+        yield f"No test can be computed: {series(distinct(lead.comparisons, 'obstacle'))}."
+    elif lead.by_pair.n < FEWEST_PAIRS:
+        yield "Two pairs of scores are too few to tell strategies apart."
+    else:
+        yield "The difference is not firm, so these runs cannot tell the two apart."
+    others = [lead_of(results, lead.task, standing.reference, its.strategy) for its in reversed(standing.challengers)]
+    if beaten := [its for its in others if its.wins]:
+        everywhere = all(len(its.wins) == len(its.comparisons) for its in beaten)
+        where = "on these targets" if everywhere else "on these targets in at least one setting"
+        yield f"{_names(standing.reference)} firmly beats {_names(*distinct(beaten, 'rival'), most=4)} {where}."
 
 
-def _margin(results: Results, wins: Sequence[Comparison]) -> str:
-    widest = wins[0]
-    low, high = sorted(abs(limit or 0) * 100 for limit in (widest.test.ci_low, widest.test.ci_high))
-    evidence = f"95% interval {low:.1f} to {high:.1f}, corrected p {_equals(widest.p_bonferroni)}"
-    margin = f"{abs(widest.delta) * 100:.1f} F1 points"
-    if len(wins) == 1:
-        return f"by {margin} on {_condition(widest)} ({evidence})"
-    where = f"in {len(wins)} of {len(list(results.conditions()))} conditions"
-    return f"{where}, by {abs(wins[-1].delta) * 100:.1f} to {margin}, most on {_condition(widest)} ({evidence})"
+def _ahead(standing: Standing) -> Iterator[str]:
+    lead = standing.lead
+    firm = "The lead is firm"
+    if len(lead.wins) < len(lead.comparisons):
+        firm += f" in {len(lead.wins)} of {len(lead.comparisons)} settings"
+    if standing.claim is Claim.WINS:
+        headline = f"Use {lead.strategy}."
+        reach = f"{firm}, and likely to hold for similar languages."
+    elif standing.claim is Claim.WINS_ITS_TARGETS:
+        headline = f"Use {lead.strategy} for {_names(*lead.targets)}."
+        reach = f"{firm}, but fewer than three targets say nothing about other languages."
+    else:
+        headline = f"{lead.strategy} is ahead on these targets."
+        reach = f"{firm} here, but it is not shown to hold for other languages."
+    yield from (headline, f"It leads {_margin(lead)}.", reach)
+    if behind := [target for target, mean in target_means(lead.pairs).items() if mean <= 0]:
+        yield f"It does not lead on {_names(*behind)}."
+    elif standing.claim is Claim.AHEAD:
+        yield "It leads on every target tried."
+    if unscored := [target for target in standing.results.targets[lead.task] if target not in lead.targets]:
+        yield f"Missing scores leave out {_names(*unscored)}."
 
 
-def _handicap(wins: Sequence[Comparison]) -> str:
-    cells = group((cell for win in wins for pair in win.pairs for cell in (pair.reference, pair.rival)), "strategy")
-    winner, loser = wins[0].ahead, wins[0].behind
-    more, fewer = mean_of(cells[winner,], "examples"), mean_of(cells[loser,], "examples")
-    if not more or fewer is None or fewer >= EVEN_SHARE * more:
-        return ""
-    return f" But {loser} had only {percent(fewer / more)} as many examples, which may be the cause."
+def _ahead_in_part(standing: Standing) -> Iterator[str]:
+    lead, lost = standing.lead, _lost(standing.defeats(standing.task))
+    won = [win for win in lead.wins if win.condition not in distinct(lost, "condition")]
+    if won:
+        yield f"{lead.strategy} is ahead{_where(standing.results, won)}."
+        yield f"There it leads {_margin(lead.within(won))}, which is firm on these targets."
+        if not lost:
+            yield "It has no firm win elsewhere."
+    else:
+        yield "No strategy is best everywhere."
+        yield f"{lead.strategy} leads {_margin(lead.within(lead.wins))}{_where(standing.results, lead.wins)}."
 
 
-def _reach(results: Results, decided: Sequence[Comparison]) -> str:
-    general = [comparison for comparison in decided if comparison.support is Support.BEYOND]
-    tried = series(pair.target for comparison in decided for pair in comparison.pairs)
-    if not general:
-        return f"This holds for the targets tried ({tried}). The test by target does not extend it to other languages."
-    if len(general) == len(decided):
-        return f"The test by target agrees, so this should carry over to other languages like {tried}."
-    which = series((f"{win.ahead} over {win.behind} on {_condition(win)}" for win in general), 3)
-    return f"The test by target extends only {which} to similar languages. The rest holds for the targets tried."
+def _losses(standing: Standing) -> Iterator[str]:
+    for task in standing.results.tasks:
+        if defeats := standing.defeats(task):
+            lost, rivals = _lost(defeats), distinct(defeats, "rival")
+            rivals.sort(key=lambda rival: rival != standing.results.baseline)
+            gap = points(max(-comparison.delta for comparison in lost))
+            by = f"by {gap} points" if len(lost) == 1 else f"by up to {gap} points"
+            yield f"But on {_names(task)}{_where(standing.results, lost)} it firmly loses to {_names(*rivals)}, {by}."
 
 
-def _the_rest(
-    planned: Sequence[Comparison], tested: Sequence[Comparison], decided: Sequence[Comparison]
-) -> Iterator[str]:
-    undecided = [comparison for comparison in tested if not comparison.is_decided]
-    if undecided:
-        gap = max(abs(comparison.delta) for comparison in undecided) * 100
-        which = f"{'the other' if decided else 'the'} {count(len(undecided), 'comparison')} tested"
-        yield (
-            f"No difference is firm in {which}, where the means lie up to {gap:.1f} F1 points apart. "
-            "That does not show the strategies to be equal: more seeds and targets could separate them."
-        )
-    if fragile := sum(comparison.support is Support.FRAGILE for comparison in tested):
-        yield (
-            f"A star in the tables marks {fragile:,} of them, but does not survive correcting over all models "
-            "and counting each shared training once."
-        )
-    if untested := [comparison.obstacle for comparison in planned if comparison.obstacle]:
-        share = f"{len(untested):,} of {count(len(planned), 'planned comparison')}"
-        yield f"The test cannot be computed for {share}: {series(untested)}."
+def _lost(defeats: Sequence[Lead]) -> list[Comparison]:
+    return [comparison for defeat in defeats for comparison in defeat.losses]
+
+
+def _runners_up(standing: Standing) -> Iterator[str]:
+    lead, best = standing.lead, standing.challengers[0]
+    others = [its.strategy for its in standing.challengers if its.wins and its.strategy != lead.strategy]
+    duels = [lead_of(standing.results, lead.task, lead.strategy, other) for other in others]
+    if level := [duel.rival for duel in duels if not duel.wins and not duel.losses]:
+        yield f"It is not told apart from {_names(*level)}, which also beat the baseline."
+    if beaten := [duel.rival for duel in duels if duel.wins and not duel.losses]:
+        yield f"{_names(*beaten)} also beat the baseline, by less."
+    if best.strategy != lead.strategy and best.delta > max(0, lead.delta):
+        yield f"{_names(best.strategy)} has a higher mean, but its lead is not firm."
+
+
+def _margin(lead: Lead) -> str:
+    test, kind = (lead.by_target, "by target") if lead.can_generalise else (lead.by_pair, "by pair")
+    margin = f"{_names(lead.rival)} by {points(test.delta)} F1 points"
+    if test.ci_low is None or test.n < FEWEST_PAIRS:
+        return margin
+    return f"{margin} (95% interval {kind}: {points(test.ci_low)} to {points(test.ci_high)})"
+
+
+def _handicap(lead: Lead) -> Iterator[str]:
+    pairs = lead.within(lead.wins).pairs
+    more = mean_of((pair.rival for pair in pairs), "examples")
+    fewer = mean_of((pair.reference for pair in pairs), "examples")
+    if more and fewer is not None and fewer < EVEN_SHARE * more:
+        yield f"{_names(lead.rival)} had only {percent(fewer / more)} as many examples, which may be the cause."
+
+
+def _where(results: Results, comparisons: Sequence[Comparison]) -> str:
+    """The models and budgets of one task's comparisons, after a space. It is empty if they cover the task."""
+    conditions = distinct(comparisons, "condition")
+    models = list(dict.fromkeys(panel.model for panel, _ in conditions))
+    budgets = sorted(distinct(comparisons, "budget"))
+    if len(conditions) < len(models) * len(budgets):
+        return " " + series((f"with {_names(panel.model)} at {budget:,}" for panel, budget in conditions), 3)
+    where = ""
+    if len(models) < len(results.models):
+        where += f" with {_names(*models)}"
+    if len(budgets) < len(results.budgets[comparisons[0].panel.task]):
+        where += f" at {series((f'{budget:,}' for budget in budgets), 4)} sentences"
+    return where
+
+
+def _names(*names: str, most: int = 3) -> str:
+    return series((short(name, LONGEST_NAME) for name in names), most)
 
 
 def _cautions(results: Results) -> Iterator[str]:
@@ -119,10 +197,16 @@ def _cautions(results: Results) -> Iterator[str]:
         yield "With one target, the test by target cannot be computed."
 
 
-def _condition(comparison: Comparison) -> str:
-    return f"{comparison.panel.title} at {comparison.budget:,} sentences"
-
-
-def _equals(p: float | None) -> str:
-    text = p_value(p)
-    return f"< {text[1:]}" if text.startswith("<") else f"= {text}"
+def _small_print(standings: Sequence[Standing]) -> Iterator[str]:
+    claims = [standing.claim for standing in standings if standing.challengers]
+    if not claims:
+        return
+    yield (
+        "One F1 point is 0.01. A setting is one model at one budget, and a lead is the mean over a task's settings. "
+        "An interval by target counts each target's mean difference once, so it describes languages like these. "
+        "An interval by pair counts each target and seed, so it describes only these targets. "
+        "Intervals are not corrected. A difference is firm if it is significant after correcting for every "
+        "planned comparison."
+    )
+    if Claim.NOT_TOLD_APART in claims:
+        yield "Strategies that are not told apart may still differ: more seeds and targets could separate them."

@@ -13,6 +13,11 @@ def signed(value: float | None, digits: int = 3) -> str:
     return number(value, f"+z.{digits}f")
 
 
+def points(f1: float | None) -> str:
+    """A difference in F1, in hundredths."""
+    return DASH if f1 is None else number(f1 * 100, "z.1f")
+
+
 def whole(value: float | None) -> str:
     return number(value, ",.0f")
 
@@ -49,3 +54,8 @@ def series(names: Iterable[str], most: int = 6) -> str:
     if len(items) > most:
         items[most - 1 :] = [f"{len(items) - most + 1:,} others"]
     return " and ".join(filter(None, (", ".join(items[:-1]), *items[-1:])))
+
+
+def short(name: str, most: int = 26) -> str:
+    """Keeps both ends, since labels often differ only in their last characters."""
+    return name if len(name) <= most else f"{name[: most // 2]}…{name[-(most // 2 - 1) :]}"

@@ -17,7 +17,7 @@ from budgetxfer.errors import InputError
 from budgetxfer.runs import load_examples, load_prediction
 from budgetxfer.stages.report import headline, report, report_from_file
 from budgetxfer.store import connect
-from budgetxfer.study import Study
+from budgetxfer.study import STRATEGIES, Study
 from budgetxfer.study_file import load_study
 from tests.analysis import made_up
 
@@ -133,6 +133,20 @@ def test_a_second_run_says_what_changed_and_how_to_repeat_it(tmp_path):
     assert {path.stem for path in folder.glob("figures/*.pdf")} == {*kinds, "similarity-ner-tiny-cosine-gap"}
 
 
+def test_cut_texts_and_the_precision_are_reported(tmp_path, awkward):
+    store = connect(str(tmp_path))
+    run = made_up.stored_run(store, made_up.study(tasks={"mood": {"dataset": "afrisenti", "budgets": [100]}}))
+    for cell in run.plan.cells[:2]:
+        key = layout.training(cell.training)
+        store.save(key, store.load(key) | {"truncated": 7, "precision": "bf16"}, replace=True)
+    folder, page = reported(run)
+    for text in (page, " ".join(headline(run).split())):
+        assert "cut at 128 tokens: 14 of 1,040 for mood with tiny" in text
+        assert "raise training.max_length" in text
+    assert {"fact": "Precision", "value": "bf16"} in rows(folder / "tables/run.csv")
+    assert not re.search("were cut|Precision", awkward[2])
+
+
 def test_every_cell_missing_then_a_retry(tmp_path):
     store = connect(str(tmp_path))
     run = made_up.stored_run(store, made_up.study(seeds=[1], targets=["hau"]))
@@ -217,3 +231,22 @@ def test_the_page_fits_the_screen_and_needs_no_network(awkward, width):
         assert page.evaluate("[...document.images].map(image => image.naturalWidth > 0)") == [True] * 5
         assert page.inner_text("h1") == "<script>"
     assert [url for url in requested if not url.startswith("data:")] == [address]
+
+
+@pytest.mark.deploy
+def test_the_verdict_fits_the_first_screen_of_a_phone(tmp_path):
+    from playwright.sync_api import sync_playwright
+
+    study = made_up.study(
+        caveat="This is a pilot: its scores mean nothing about real languages. Its data is a small sample.",
+        targets=["hau", "yor", "swa"],
+        tasks={"ner": {"dataset": "masakhaner2", "budgets": [99]}, "mood": {"dataset": "afrisenti", "budgets": [99]}},
+        strategies=STRATEGIES,
+    )
+    folder, _ = reported(made_up.stored_run(connect(str(tmp_path)), study, test_size=300, narrowed=True))
+    with sync_playwright() as playwright:
+        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+        page.set_viewport_size({"width": 390, "height": 844})
+        page.goto((folder / "report.html").as_uri())
+        assert page.locator("#verdict .track").count() == 2 * len(STRATEGIES)
+        assert page.evaluate("document.getElementById('verdict').getBoundingClientRect().bottom") <= 844

@@ -2,7 +2,7 @@ import csv
 import io
 import random
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 import pandas as pd
@@ -14,14 +14,13 @@ from statsmodels.stats.weightstats import DescrStatsW
 from budgetxfer.analysis.comparisons import Support, compare
 from budgetxfer.analysis.paired import t_test
 from budgetxfer.analysis.results import Results
+from budgetxfer.analysis.standings import Standing
 from budgetxfer.analysis.tables import budgets, rankings
 from budgetxfer.analysis.tables.comparisons import comparisons_csv
 from budgetxfer.analysis.tables.scores import f1_tables
-from budgetxfer.analysis.verdict import verdict
 from tests.analysis import made_up
 from tests.analysis.made_up import BASELINE
 
-NO_WINNER = "These runs cannot tell the strategies apart"
 ONE_CONDITION = {"budgets": [("ner", [100])], "models": ["m"], "strategies": [BASELINE, "rival"]}
 
 
@@ -41,14 +40,15 @@ def test_every_comparison_equals_statsmodels():
     for row in ours.itertuples():
         differences = (wide[row.strategy] - wide[row.baseline]).loc[row.model, row.task, row.budget]
         theirs = DescrStatsW(differences, ddof=1)
-        by_target = DescrStatsW(differences.groupby("target").mean()).ttest_mean()[1]
+        by_target = DescrStatsW(differences.groupby("target").mean())
+        assert (row.ci_low_by_target, row.ci_high_by_target) == pytest.approx(by_target.tconfint_mean())
         expected = (
             9,
             theirs.mean,
             *theirs.tconfint_mean(),
             theirs.ttest_mean()[1],
             theirs.mean / theirs.std,
-            by_target,
+            by_target.ttest_mean()[1],
         )
         assert (row.n, row.delta, row.ci_low, row.ci_high, row.p, row.d, row.p_by_target) == pytest.approx(expected)
     for _, family in ours.groupby("model"):
@@ -65,7 +65,7 @@ def test_means_spreads_win_rates_and_budget_effects_equal_pandas():
         assert (row["f1"], row["sd"]) == pytest.approx((seeds.mean(), seeds.std()))
     for row in budgets.effect_table(results).values:
         arm = f1.loc[row["task"], row["model"], row["strategy"]]
-        theirs = DescrStatsW(arm.loc[row["high_budget"]] - arm.loc[row["low_budget"]])
+        theirs = DescrStatsW((arm.loc[row["high_budget"]] - arm.loc[row["low_budget"]]).groupby("target").mean())
         assert (row["delta"], row["ci_low"], row["ci_high"]) == pytest.approx((theirs.mean, *theirs.tconfint_mean()))
     winners = cells.loc[cells.groupby(["task", "model", "target", "budget", "seed"]).f1.idxmax()].strategy
     overall = {row["strategy"]: row["win_rate"] for row in rankings.win_rate_table(results).values if not row["task"]}
@@ -87,27 +87,17 @@ def test_the_papers_first_four_comparisons_come_back(delta, d, low, high, p):
     assert (test.ci_low, test.ci_high, test.p) == pytest.approx((low, high, p), abs=0.001)
 
 
-def verdicts(score_from, studies, **grid):
-    for number in range(studies):
-        results = made_up.results(score_from(random.Random(number)), **grid)
-        comparisons = compare(results)
-        yield verdict(results, comparisons), comparisons
+def noise(draw, **grid):
+    return made_up.results(lambda *place: draw.gauss(0.6, 0.03), **{"models": ["one"], **grid})
 
 
-@pytest.mark.parametrize(("models", "studies"), [(["one"], 1000), (["one", "two", "three"], 400)])
-def test_noise_alone_rarely_gets_a_winner(models, studies):
-    found = verdicts(lambda draw: lambda *place: draw.gauss(0.6, 0.03), studies, models=models)
-    assert 0.01 < sum(its.title != NO_WINNER for its, _ in found) / studies <= 0.06
+def suiting_targets(draw, **grid):
+    suits = cache(lambda *_: draw.gauss(0, 0.04))
 
+    def score(task, model, target, budget, strategy, seed):
+        return suits(task, target, strategy) + draw.gauss(0.6, 0.01)
 
-def test_strategies_that_suit_targets_differently_rarely_win_beyond_them():
-    def score_from(draw):
-        suits = cache(lambda target, strategy: draw.gauss(0, 0.04))
-        return lambda task, model, target, budget, strategy, seed: suits(target, strategy) + draw.gauss(0.6, 0.01)
-
-    found = [" ".join(its.sentences) for its, _ in verdicts(score_from, 1000, models=["one"])]
-    assert sum(" beat " in text for text in found) > 200
-    assert sum("carry over" in text or "extends only" in text for text in found) <= 55
+    return made_up.results(score, **{"models": ["one"], **grid})
 
 
 def sharing_trainings(draw):
@@ -116,10 +106,36 @@ def sharing_trainings(draw):
     return with_cells(results, (replace(cell, training=f"{cell.strategy} {cell.seed}") for cell in results.cells))
 
 
+SEVERAL = {"budgets": [("ner", [100]), ("sentiment", [100])], "models": "abc", "strategies": [BASELINE, "x", "y"]}
+NULL_STUDIES = {
+    "noise": noise,
+    "suiting targets": suiting_targets,
+    "sharing trainings": sharing_trainings,
+    "noise, several models": partial(noise, **SEVERAL),
+    "suiting targets, several models": partial(suiting_targets, **SEVERAL),
+}
+
+
+@pytest.mark.parametrize("setting", NULL_STUDIES)
+def test_a_null_study_rarely_gets_a_winner(setting):
+    winners = ahead = 0
+    for number in range(1000):
+        results = NULL_STUDIES[setting](random.Random(number))
+        standings = [Standing(results, task) for task in results.tasks]
+        winners += any(standing.winner for standing in standings)
+        ahead += any(standing.lead.wins for standing in standings)
+    print(f"{setting}: a winner in {winners} of 1,000 studies, and at least a firm lead in {ahead}")
+    assert winners <= 65
+    if setting.startswith("suiting"):
+        assert ahead > 200, "some strategies really are ahead on the targets tried"
+    else:
+        assert 10 < ahead <= 65
+
+
 def test_one_lucky_training_scored_on_three_targets_is_not_three_wins():
-    comparisons = [compare(sharing_trainings(random.Random(number)))[0] for number in range(1000)]
-    assert sum(comparison.p_bonferroni < 0.05 for comparison in comparisons) > 150
-    assert sum(comparison.is_decided for comparison in comparisons) <= 65
+    comparisons = [compare(sharing_trainings(random.Random(number)))[0] for number in range(200)]
+    assert sum(comparison.p_bonferroni < 0.05 for comparison in comparisons) > 50
+    assert sum(comparison.is_decided for comparison in comparisons) <= 15
 
 
 def test_the_test_by_training_is_the_cluster_robust_one():
@@ -154,15 +170,6 @@ def test_the_control_is_also_tested_against_all_from_best():
         (BASELINE, "size-matched", 3),
         ("all-from-best", "size-matched", 3),
     ]
-
-
-@pytest.mark.parametrize(("gain", "title"), [(0.1, f"rival beat {BASELINE}"), (-0.1, f"{BASELINE} beat rival")])
-def test_the_verdict_says_who_won_and_by_how_much(gain, title):
-    noise = random.Random(0)
-    results = made_up.results(lambda *place: noise.gauss(0.5, 1e-4) + gain * (place[-2] == "rival"), **ONE_CONDITION)
-    found = verdict(results, compare(results))
-    assert found.title == title
-    assert "by 10.0 F1 points" in found.sentences[0]
 
 
 def test_ties_share_a_win_and_a_rank():

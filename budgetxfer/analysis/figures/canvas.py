@@ -14,6 +14,7 @@ from matplotlib.lines import Line2D
 
 from budgetxfer.analysis.palette import COLOURS, looks
 from budgetxfer.analysis.results import Results
+from budgetxfer.analysis.wording import short
 
 Item = TypeVar("Item")
 
@@ -97,8 +98,3 @@ def add_legend(axes: Axes, results: Results, labels: Sequence[str]) -> None:
     look = looks(results.strategies)
     handles = [Line2D([], [], color=look[label].colour, marker=look[label].marker) for label in labels]
     axes.legend(handles, [short(label) for label in labels], loc="upper center", bbox_to_anchor=(0.45, -0.2), ncols=2)
-
-
-def short(name: str, most: int = 26) -> str:
-    """Keeps both ends, since labels often differ only in their last characters."""
-    return name if len(name) <= most else f"{name[: most // 2]}…{name[-(most // 2 - 1) :]}"

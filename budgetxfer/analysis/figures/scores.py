@@ -11,8 +11,8 @@ from budgetxfer.analysis.details import Details
 from budgetxfer.analysis.figures import canvas
 from budgetxfer.analysis.figures.canvas import GREY, MOST_ROWS, ROW, Figure
 from budgetxfer.analysis.palette import looks
-from budgetxfer.analysis.results import Average, Panel, Results, distinct, group, mean_of
-from budgetxfer.analysis.wording import number
+from budgetxfer.analysis.results import Average, Panel, Results, distinct, floor_of, group
+from budgetxfer.analysis.wording import number, short
 
 MOST_CURVES = 20  # for each strategy
 MOST_TICKS = 6
@@ -25,7 +25,7 @@ def f1_by_budget(results: Results, panel: Panel) -> Iterator[Figure]:
     averages = {label: [results.average(panel, budget, label) for budget in budgets] for label in labels}
     if all(average.mean is None for line in averages.values() for average in line):
         return
-    floor = max(mean_of(results.where(task=panel.task), name) or 0 for name in ("guessing", "majority"))
+    floor = floor_of(results.where(task=panel.task)) or 0
     axes = (_lines if len(budgets) > 1 else _bars)(results, budgets, averages, floor)
     title = f"F1 {'against budget' if len(budgets) > 1 else 'by strategy'} on {panel.title}"
     note = "Mean over targets. Whiskers are one standard deviation over seeds, and a dotted line is the higher floor."
@@ -89,9 +89,9 @@ def forest(results: Results, panel: Panel, comparisons: Sequence[Comparison]) ->
     canvas.label_rows(axes, labels, headings)
     axes.axvline(0, color=GREY, linewidth=0.7, zorder=1)
     axes.xaxis.set_major_locator(MaxNLocator(4))
-    axes.set_xlabel(f"Δ F1 against {canvas.short(results.baseline)}")
+    axes.set_xlabel(f"Δ F1 against {short(results.baseline)}")
     axes.grid(axis="x")
-    note = "Uncorrected 95% intervals. Only a filled marker is a firm difference."
+    note = "The lines are uncorrected 95% intervals by pair. Only a filled marker is a firm difference."
     yield canvas.finish(axes, f"forest-{panel.slug}", f"Differences on {panel.title}", note + cut)
 
 

@@ -7,10 +7,11 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from budgetxfer.analysis.details import Details
 from budgetxfer.analysis.outline import Section
+from budgetxfer.analysis.page.chart import means_chart
 from budgetxfer.analysis.palette import looks
 from budgetxfer.analysis.results import Results, count_trainings, distinct
 from budgetxfer.analysis.verdict import Verdict
-from budgetxfer.analysis.wording import count
+from budgetxfer.analysis.wording import count, number, short
 
 MOST_ROWS = 300  # of one table; its files hold them all
 
@@ -26,12 +27,14 @@ def render_page(
     loader = PackageLoader("budgetxfer.analysis", "page")
     environment = Environment(loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True)
     environment.filters["base64"] = lambda data: b64encode(data).decode()
+    environment.filters.update(number=number, short=short)
     return environment.get_template("report.html").render(
         title=details.study.name if details else "Results",
         details=details,
         facts=_facts(results),
         warnings=warnings,
         verdict=verdict,
+        chart=means_chart(results),
         sections=sections,
         study=study,
         looks=looks(results.strategies),

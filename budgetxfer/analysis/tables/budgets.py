@@ -3,16 +3,13 @@
 from collections.abc import Iterator
 from itertools import pairwise
 
-from budgetxfer.analysis.paired import differences, pair_up, t_test
+from budgetxfer.analysis.comparisons import FEWEST_TARGETS
+from budgetxfer.analysis.paired import differences, pair_up, t_test, test_by_target
 from budgetxfer.analysis.results import Panel, Results, count_trainings, mean_of
 from budgetxfer.analysis.table import Column, Table, Values
 from budgetxfer.analysis.wording import interval, percent, signed, whole
 
-_DIFFERENCE: dict[str, Column] = {
-    "Pairs": "n",
-    "Δ F1": lambda row: signed(row["delta"]),
-    "95% interval": lambda row: interval(row["ci_low"], row["ci_high"]),
-}
+_INTERVALS = "An interval by target counts each target's mean difference once. Intervals are not corrected."
 
 
 def use_table(results: Results) -> Table:
@@ -55,8 +52,8 @@ def effect_table(results: Results) -> Table:
         for high in higher[-1:]
         for label in results.strategies
     ]
-    columns = {**_steps("Budgets", "to"), "Strategy": "strategy", **_DIFFERENCE}
-    note = "F1 at the highest budget less F1 at the lowest, paired by target and seed. Intervals are not corrected."
+    columns = {**_steps("Budgets", "to"), "Strategy": "strategy", **_difference_columns(results)}
+    note = f"Δ is F1 at the highest budget minus F1 at the lowest, paired by target and seed. {_INTERVALS}"
     return Table.of("budget-effect", "From the low budget to the high", note, values, columns, grouped_by=2)
 
 
@@ -70,13 +67,13 @@ def saving_table(results: Results) -> Table:
     columns: dict[str, Column] = {
         **_steps("Budgets", "against"),
         **{"Strategy": "strategy", "Best rival": "rival"},
-        **_DIFFERENCE,
+        **_difference_columns(results),
         "Words": lambda row: whole(row["words"]),
         "Rival's words": lambda row: whole(row["rival_words"]),
     }
     note = (
-        "Each strategy at the lower budget, less the best of the others at the higher one. "
-        "A Δ of zero or more matches it with fewer labels. Intervals are not corrected."
+        "Δ is each strategy's F1 at the lower budget minus the F1 of the best other strategy at the higher budget. "
+        f"If Δ is zero or more, the strategy did as well with fewer labels. {_INTERVALS}"
     )
     return Table.of("budget-saving", "A smaller budget against a larger", note, values, columns, grouped_by=2)
 
@@ -111,5 +108,20 @@ def _steps(heading: str, joiner: str) -> dict[str, Column]:
 
 
 def _difference(results: Results, panel: Panel, reference: tuple[int, str], rival: tuple[int, str]) -> Values:
-    test = t_test(differences(pair_up(results.arm(panel, *reference), results.arm(panel, *rival))))
-    return {"n": test.n, "delta": test.delta, "ci_low": test.ci_low, "ci_high": test.ci_high}
+    pairs = pair_up(results.arm(panel, *reference), results.arm(panel, *rival))
+    by_target, by_pair = test_by_target(pairs), t_test(differences(pairs))
+    return {
+        **{"n": by_pair.n, "delta": by_target.delta, "ci_low": by_target.ci_low, "ci_high": by_target.ci_high},
+        **{"targets": by_target.n, "ci_low_by_pair": by_pair.ci_low, "ci_high_by_pair": by_pair.ci_high},
+    }
+
+
+def _difference_columns(results: Results) -> dict[str, Column]:
+    columns: dict[str, Column] = {
+        "Targets": "targets",
+        "Δ F1": lambda row: signed(row["delta"]),
+        "95% interval by target": lambda row: interval(row["ci_low"], row["ci_high"]),
+    }
+    if min(map(len, results.targets.values())) < FEWEST_TARGETS:
+        columns["95% interval by pair"] = lambda row: interval(row["ci_low_by_pair"], row["ci_high_by_pair"])
+    return columns

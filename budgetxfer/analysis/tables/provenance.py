@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 from budgetxfer.addresses import without_secrets
 from budgetxfer.analysis.details import Details
-from budgetxfer.analysis.results import CELL, Result, Results, distinct
+from budgetxfer.analysis.results import CELL, Result, Results, distinct, group
 from budgetxfer.analysis.table import Column, Table, Values
-from budgetxfer.analysis.wording import count, duration, series
+from budgetxfer.analysis.wording import count, duration, number, series
 from budgetxfer.study import PARALLEL
 
 RESEARCH_ONLY_MODELS = "UBC-NLP/serengeti"
@@ -23,6 +23,35 @@ def collapsed_table(results: Results) -> Table:
     values = [_place(cell) for cell in results.cells if cell.collapsed]
     note = "The model gave nearly everything one label. These scores stay in every mean and test."
     return Table.of("collapsed", "Collapsed runs", note, values, _PLACE, folded=len(values) > 12)
+
+
+def truncated_table(details: Details) -> Table:
+    """A training that several cells share is counted once."""
+    values = []
+    for (task, model), cells in group(details.plan.cells, "task", "model").items():
+        trainings = [details.trainings[key] for key in distinct(cells, "training") if key in details.trainings]
+        if truncated := sum(training.truncated for training in trainings):
+            texts = sum(training.examples for training in trainings)
+            values.append({"task": task, "model": model, "truncated": truncated, "texts": texts})
+    columns: dict[str, Column] = {
+        **{"Task": "task", "Model": "model", "Texts cut": "truncated", "Texts in all": "texts"},
+        "Share cut": lambda row: number(row["truncated"] / row["texts"], ".1%"),
+    }
+    note = "The counts are totals over the trainings. A text counts once for each training that used it."
+    return Table.of("truncated", "Texts cut at max_length", note, values, columns, grouped_by=1)
+
+
+def truncation_cautions(details: Details) -> Iterator[str]:
+    rows = truncated_table(details).values
+    if rows:
+        counts = series(
+            f"{row['truncated']:,} of {row['texts']:,} for {row['task']} with {row['model']}" for row in rows
+        )
+        yield (
+            f"Some training texts were cut at {details.study.training.max_length:,} tokens: {counts}. "
+            "The model did not learn from their ends. To keep them whole, raise training.max_length in the study, "
+            "or split long texts before they are labelled."
+        )
 
 
 def _place(cell: Result) -> Values:
@@ -96,6 +125,7 @@ def _facts(details: Details) -> dict[str, str]:
         "Time training in this run": duration(sum(spent for key, spent in seconds.items() if key in new)),
         "Time training, with reused work": duration(sum(seconds.values())),
         "Hardware": series(distinct(trainings.values(), "hardware"), 20),
+        "Precision": series(filter(None, distinct(trainings.values(), "precision"))),
         "Versions": ", ".join(map(" ".join, dict.fromkeys([("budgetxfer", details.manifest.release), *versions]))),
     }
 
