@@ -26,7 +26,10 @@ def as_text(table: Table) -> str:
 
 
 def _aligned(table: Table) -> str:
-    rows = [table.header, *([f"{entry}{' (best)' * entry.best}" for entry in row] for _, row in table.lines())]
+    rows = [
+        table.header,
+        *([f"{entry} (best)" if entry.best else str(entry) for entry in row] for _, row in table.lines()),
+    ]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
 

@@ -50,10 +50,10 @@ def _sections(
         panels: list[Panel] = results.panels[:MOST_PANELS]
         return [figure for panel in panels for figure in draw(results, panel, *more)]
 
-    many = f"Figures cover the first {MOST_PANELS} pairs of task and model. Tables cover them all."
+    many = f"The figures show the first {MOST_PANELS} combinations of task and model. The tables show them all."
     yield Section(
         "Scores",
-        [many * (len(results.panels) > MOST_PANELS)],
+        [many] if len(results.panels) > MOST_PANELS else [],
         [*scores.f1_tables(results, details), *(scores.label_tables(results, details) if details else ())],
         figures(f1_by_budget),
     )
@@ -68,7 +68,7 @@ def _sections(
     one_budget = all(len(its) == 1 for its in results.budgets.values())
     yield Section(
         "Budget",
-        ["With one budget, the effect of spending more cannot be computed." * one_budget],
+        ["With one budget, the effect of spending more cannot be computed."] if one_budget else [],
         [budgets.use_table(results), budgets.effect_table(results), budgets.saving_table(results)],
     )
     yield Section(
@@ -96,17 +96,21 @@ def _sections(
 
 
 def _how_to_read(results: Results) -> list[str]:
-    control = (
-        "The size-matched control draws on several sources but has only as many examples as All-from-Best could use. "
-        "The difference between those two is therefore due to the sources, not to the amount of data."
-    )
-    return [
-        "Cells are paired by target and seed, and d is the mean difference over the differences' standard deviation. "
-        "A small corrected p speaks only for these targets. A claim about other languages also needs the test by "
-        "target, which counts each target once. A difference is firm, and enters the verdict, only if it also holds "
-        "when the correction covers every model and when pairs that share a training count as one.",
-        control * bool(results.labelled("size-matched") and results.labelled("all-from-best")),
+    paragraphs = [
+        "Each test compares two strategies on pairs of scores that have the same target and seed. The effect size d "
+        "is the mean difference divided by the standard deviation of the differences. A small corrected p applies "
+        "only to these targets. A claim about other languages also needs three or more targets and the test by "
+        "target, which counts each target once.",
+        "A difference is firm if it rests on three or more pairs and stays significant under two stricter checks. "
+        "The first corrects for the comparisons of all the models together. The second counts pairs that share a "
+        "training as one observation. The verdict names a winner only if it has a firm win.",
     ]
+    if results.labelled("size-matched") and results.labelled("all-from-best"):
+        paragraphs.append(
+            "The size-matched control draws on several sources but has only as many examples as All-from-Best could "
+            "use. The difference between those two is therefore due to the sources, not to the amount of data."
+        )
+    return paragraphs
 
 
 def _parallel_corpus(details: Details) -> str:

@@ -6,7 +6,7 @@ from math import sqrt
 from statistics import fmean
 from typing import NamedTuple
 
-from scipy.special import stdtr, stdtrit
+from scipy import stats
 
 from budgetxfer.analysis.results import TIE, Result, group
 
@@ -55,15 +55,14 @@ def differences(pairs: Iterable[Pair]) -> list[float]:
 
 def t_test(values: Sequence[float]) -> TTest:
     """Differences that never vary say nothing about the noise, so they get no test rather than a p of zero."""
-    n = len(values)
-    if not n:
+    if not values:
         return TTest(0)
-    delta = fmean(values)
-    error = _standard_error([[value] for value in values], delta)
-    if error is None:
+    n, delta = len(values), fmean(values)
+    if max(abs(value - delta) for value in values) < TIE:
         return TTest(n, delta)
-    margin = float(stdtrit(n - 1, 1 - ALPHA / 2)) * error
-    return TTest(n, delta, delta - margin, delta + margin, _p(delta / error, n), delta / (error * sqrt(n)))
+    test = stats.ttest_1samp(values, 0)
+    low, high = test.confidence_interval(1 - ALPHA)
+    return TTest(n, delta, float(low), float(high), float(test.pvalue), float(test.statistic) / sqrt(n))
 
 
 def target_means(pairs: Iterable[Pair]) -> dict[str, float]:
@@ -78,25 +77,15 @@ def test_by_target(pairs: Iterable[Pair]) -> TTest:
 def p_by_training(pairs: Sequence[Pair]) -> float | None:
     """One training scored on several targets is lucky or unlucky on all of them, so its pairs count as one cluster.
 
-    This is the cluster-robust t-test, which equals the plain one when no training is shared.
+    This is the cluster-robust t-test, which equals the plain one when no training is shared. SciPy has none, but
+    its plain test gives the same result on one value a cluster: the mean, plus the cluster's scaled sum of residuals.
     """
     if not pairs:
         return None
     clusters = _linked_by_training(pairs)
     delta = fmean(differences(pairs))
-    error = _standard_error(clusters, delta)
-    return None if error is None else _p(delta / error, len(clusters))
-
-
-def _standard_error(clusters: Sequence[Sequence[float]], mean: float) -> float | None:
-    residuals = [sum(cluster) - mean * len(cluster) for cluster in clusters]
-    if len(clusters) < 2 or max(map(abs, residuals)) < TIE:
-        return None
-    return sqrt(sum(r * r for r in residuals) * len(clusters) / (len(clusters) - 1)) / sum(map(len, clusters))
-
-
-def _p(t: float, independent: int) -> float:
-    return 2 * float(stdtr(independent - 1, -abs(t)))
+    scale = len(clusters) / len(pairs)
+    return t_test([delta + scale * sum(value - delta for value in cluster) for cluster in clusters]).p
 
 
 def _linked_by_training(pairs: Sequence[Pair]) -> list[list[float]]:

@@ -27,7 +27,7 @@ def build_report(results: Results, details: Details | None = None) -> dict[str, 
     standings = [Standing(results, task) for task in results.tasks]
     found = verdict(standings, reads_target(results, details), list(truncation_cautions(details)) if details else [])
     sections = outline(results, comparisons, standings, details)
-    warnings = list(filter(None, (details.study.caveat, details.manifest.narrowed * NARROWED))) if details else []
+    warnings = _warnings(details) if details else []
     study = _repeatable_study(details) if details else ""
 
     paragraphs = [*warnings, *map(str, found.lines), " ".join(found.cautions), found.small_print]
@@ -49,6 +49,13 @@ def build_report(results: Results, details: Details | None = None) -> dict[str, 
             files[f"figures/{figure.name}.svg"] = figure.svg
             files[f"figures/{figure.name}.pdf"] = figure.pdf
     return files
+
+
+def _warnings(details: Details) -> list[str]:
+    warnings = [details.study.caveat] if details.study.caveat else []
+    if details.manifest.narrowed:
+        warnings.append(NARROWED)
+    return warnings
 
 
 def _repeatable_study(details: Details) -> str:

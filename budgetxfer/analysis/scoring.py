@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from budgetxfer.tasks import METRICS, Kind, Tally, units
 
-# A model has collapsed if it leaves its favourite label at most this share of the times that it should.
+# A model has collapsed if it predicts labels other than its commonest one at most this often, relative to the test set.
 COLLAPSE_SHARE = 0.02
 
 

@@ -81,7 +81,9 @@ def drawn_strategies(results: Results) -> tuple[Sequence[str], str]:
 
 def leading(items: Sequence[Item], most: int, what: str) -> tuple[Sequence[Item], str]:
     """The items that fit, and a sentence for the caption if some do not."""
-    return items[:most], f" Only the first {most} of {len(items):,} {what} are drawn." * (len(items) > most)
+    if len(items) <= most:
+        return items, ""
+    return items[:most], f" Only the first {most} of {len(items):,} {what} are drawn."
 
 
 def label_rows(axes: Axes, labels: Sequence[str], headings: Sequence[int]) -> None:

@@ -118,5 +118,5 @@ def learning_curves(results: Results, panel: Panel, details: Details) -> Iterato
     axes.set(xlabel="Epoch", ylabel="Validation F1 (source languages)" if validated else "Training loss")
     axes.grid(axis="y")
     canvas.add_legend(axes, results, labels)
-    note = f"A line for each training at {budget:,} sentences, up to {MOST_CURVES} a strategy."
+    note = f"Each line is one training at {budget:,} sentences. Up to {MOST_CURVES} are drawn for each strategy."
     yield canvas.finish(axes, f"learning-{panel.slug}", f"Learning curves on {panel.title}", note + cut)

@@ -28,7 +28,10 @@ def use_table(results: Results) -> Table:
         "Most": lambda row: percent(row["most_used"]),
         "Trainings": "trainings",
     }
-    note = "Means over models, targets and seeds. Least and Most give the range of the budget's share that was used."
+    note = (
+        "The figures are means over models, targets and seeds. Used is the share of the budget that was spent. "
+        "Least and Most are the smallest and the largest share in any one cell."
+    )
     return Table.of("budget-use", "Budget use", note, values, columns, grouped_by=2)
 
 

@@ -91,7 +91,7 @@ def _reading_entry(row: Values) -> Entry:
 def _note(comparisons: Sequence[Comparison]) -> str:
     sentences = [
         "A positive Δ favours the strategy named in the row.",
-        f"Corrected is Bonferroni over this model's {count(comparisons[0].family, 'planned comparison')}.",
+        f"The Bonferroni correction multiplies p by this model's {count(comparisons[0].family, 'planned comparison')}.",
     ]
     if any(stars(comparison.p_bonferroni) for comparison in comparisons):
         sentences.append("Stars follow the corrected p: * below 0.05, ** below 0.01, *** below 0.001.")

@@ -15,7 +15,7 @@ _PLACE: dict[str, Column] = {**{name.capitalize(): name for name in CELL}, "Seed
 
 def missing_table(results: Results) -> Table:
     values = [{**_place(cell), "reason": cell.missing_because} for cell in results.missing]
-    note = "Each is left out of the pairs that need it. The Bonferroni family stays as planned."
+    note = "A pair that needs one of these cells is left out. The correction still counts every planned comparison."
     return Table.of("missing", "Missing cells", note, values, {**_PLACE, "Reason": "reason"}, folded=len(values) > 12)
 
 
@@ -78,7 +78,7 @@ def run_tables(details: Details) -> Iterator[Table]:
     ]
     columns: dict[str, Column] = {
         **{"Used for": "used_for", "Dataset": "title", "Revision": "revision"},
-        "Licence": lambda row: (row["licence"] or "not stated") + " (bars commercial use)" * row["bars_commercial_use"],
+        "Licence": _licence,
         "Credit": "credit",
     }
     yield Table.of("datasets", "Data", "", datasets, columns)
@@ -111,6 +111,11 @@ def run_tables(details: Details) -> Iterator[Table]:
         grouped_by=2,
         folded=True,
     )
+
+
+def _licence(dataset: Values) -> str:
+    licence = dataset["licence"] or "not stated"
+    return f"{licence} (bars commercial use)" if dataset["bars_commercial_use"] else licence
 
 
 def _facts(details: Details) -> dict[str, str]:

@@ -16,7 +16,10 @@ def ranking_table(results: Results) -> Table:
         for panel in results.panels
         if panel.task == task
     ]
-    note = "By mean F1 over targets and seeds, which is not a test. A strategy with an unscored target is left out."
+    note = (
+        "Strategies are ranked by mean F1 over targets and seeds, whether or not the differences are significant. "
+        "A strategy that has no score on some target is left out."
+    )
     columns = {"Task": "task", "Budget": "budget", "Model": "model", "Ranking": "ranking"}
     return Table.of("rankings", "Rankings across models", note, values, columns, grouped_by=2)
 

@@ -12,9 +12,9 @@ from budgetxfer.tasks import METRICS
 
 FLOORS = {"guessing": "guessing at random", "majority": "always the commonest label"}
 FLAGS = {
-    "†": "†\u00a0No higher than a floor.",
-    "‡": "‡\u00a0A run collapsed to one label.",
-    "§": "§\u00a0Uses the target's unlabelled text, which the paper's strategies do not.",
+    "†": "†\u00a0The score is no higher than a floor.",
+    "‡": "‡\u00a0In at least one run, the model gave nearly everything one label.",
+    "§": "§\u00a0This strategy uses the target's unlabelled text, which the paper's strategies do not.",
     "paper": "A figure marked 'paper' is the Budget-Xfer paper's, not ours.",
 }
 
@@ -33,13 +33,13 @@ def _f1_table(results: Results, details: Details | None, panel: Panel) -> Table:
         for column in zip(*block, strict=True):
             _mark_best(column)
         for label, row in zip(results.strategies, block, strict=True):
-            name = Entry(label, "§" * (label in marked), strategy=label)
+            name = Entry(label, "§" if label in marked else "", strategy=label)
             rows.append([Entry(whole(budget)), name, *(_entry(value, seeds) for value in row)])
             values.extend(row)
     rows.extend(_floor_rows(results, panel.task))
     asides = "".join(entry.aside for row in rows for entry in row)
     spread = "Mean ± standard deviation over seeds." if "±" in asides else "No spread over seeds can be computed."
-    note = [spread, "The highest mean in each column and budget is marked, which is not a test."]
+    note = [spread, "The highest mean in each column and budget is marked, even if its lead is not significant."]
     metric = METRICS[details.study.tasks[panel.task].kind].name if details else "F1"
     return Table(
         f"f1-{panel.slug}",
@@ -86,7 +86,7 @@ def _entry(value: Values, seeds: int) -> Entry:
     at_floor = f1 is not None and any(value[floor] is not None and f1 <= value[floor] + TIE for floor in FLOORS)
     asides = [
         f"± {value['sd']:.3f}" if value["sd"] is not None else "",
-        "†" * at_floor + "‡" * bool(value["collapsed"] and value["target"]),
+        ("†" if at_floor else "") + ("‡" if value["collapsed"] and value["target"] else ""),
         f"({value['seeds']} of {seeds} seeds)" if f1 is not None and value["seeds"] < seeds else "",
         f"(paper {value['paper_f1']:.3f})" if value["paper_f1"] is not None else "",
     ]
