@@ -3,6 +3,7 @@
 import re
 
 _IN_TEXT = re.compile(r"https?://\S*[^\s'\".,:;)]", re.IGNORECASE)
+_SECRET_NAME = re.compile(r"(?:token|sig|signature|secret|password|pwd|credential|auth|key|keyid)$", re.IGNORECASE)
 
 
 def is_web(location: str) -> bool:
@@ -19,5 +20,18 @@ def public(location: str) -> str:
 
 
 def without_secrets(text: str) -> str:
-    """The text with every address in it made public."""
-    return _IN_TEXT.sub(lambda address: public(address[0]), text)
+    """Prose or a message, with no password or token in its links. The rest of a link stays, so that it still works."""
+    return _IN_TEXT.sub(lambda link: _public_link(link[0]), text)
+
+
+def _public_link(link: str) -> str:
+    if "{language}" in link:  # a dataset's address, whose token may have any name
+        return public(link)
+    address, mark, query = re.sub(r"(?<=://)[^/?]*@", "", link, count=1).partition("?")
+    kept = [part for part in query.split("&") if not _is_secret(part)]
+    return address + mark + "&".join(kept) if kept else address
+
+
+def _is_secret(parameter: str) -> bool:
+    name, _, value = parameter.partition("=")
+    return bool(value and _SECRET_NAME.search(name))
