@@ -28,7 +28,9 @@ def key(stage: str, **inputs: object) -> str:
 
 
 def reading_key(file_hash: str, file_type: str, kind: str, dataset: Dataset) -> str:
-    return key("reading", file=file_hash, type=file_type, kind=kind, columns=dataset.columns.model_dump())
+    """Changes with the file and with the dataset's settings that a reader sees, unless they are at their defaults."""
+    settings = dataset.model_dump(include={"format", "columns", "labels"}, exclude_defaults=True)
+    return key("reading", file=file_hash, type=file_type, kind=kind, settings=settings)
 
 
 def example_digests(examples: Iterable[Example]) -> list[bytes]:

@@ -18,10 +18,15 @@ def write_csv(header: Sequence[str], rows: Iterable[Sequence[object]]) -> bytes:
     return text.encode("ascii" if text.isascii() else "utf-8-sig")
 
 
+def is_formula(text: str) -> bool:
+    """Whether `write_csv` puts an apostrophe before this text."""
+    return bool(_FORMULA.match(text))
+
+
 def unescape(text: str) -> str:
     """The text that `write_csv` was given."""
-    return text.removeprefix("'") if _FORMULA.match(text) else text
+    return text.removeprefix("'") if is_formula(text) else text
 
 
 def _escape(value: object) -> object:
-    return f"'{value}" if isinstance(value, str) and _FORMULA.match(value) else value
+    return f"'{value}" if isinstance(value, str) and is_formula(value) else value

@@ -22,6 +22,7 @@ PAPER_STRATEGIES = (
 )
 STRATEGIES = (*PAPER_STRATEGIES, "size-matched", "coverage")
 CATALOGUE_KINDS = {"masakhaner2": "ner", "afrisenti": "classification", "sib200": "parallel", "flores200": "parallel"}
+FORMATS = ("text", "conll", "csv", "tsv", "xlsx", "json", "jsonl", "parquet")
 COSINE_GAP, TEXT_OVERLAP = "cosine-gap", "text-overlap"
 PARALLEL = "parallel"  # the parallel corpus's name among a run's datasets, which are otherwise named by task
 
@@ -72,6 +73,8 @@ class Dataset(Section):
     """The languages to read; by default all that can be found."""
     splits: dict[Literal["train", "dev", "test"], str] = Field(default_factory=dict)
     """What the source calls each split, if not these."""
+    format: Annotated[str, one_of("format", FORMATS)] | None = None
+    """How to read the files at `path`; by default their extension decides."""
     columns: Columns = Columns()
     labels: Names | None = None
     """The only classes or entity types allowed."""
@@ -88,6 +91,8 @@ class Dataset(Section):
             raise ValueError("give exactly one of 'name', 'path' and 'hub'.")
         if self.path is not None and "{language}" not in self.path:
             raise ValueError(f"the path '{self.path}' needs {{language}} where each language's name goes.")
+        if self.format is not None and self.path is None:
+            raise ValueError("'format' applies only to the files at a 'path'. Remove it.")
         return self
 
 

@@ -13,6 +13,9 @@ SOURCE_HELP = (
     "A catalogued dataset, a text file named after its language, NAME=FILE, a folder of such files, or a path with "
     "{language}. Repeatable. By default masakhaner2 for ner, and afrisenti otherwise."
 )
+FORMAT_HELP = (
+    "The target text's format: text, conll, csv, tsv, xlsx, json, jsonl or parquet. By default its extension decides."
+)
 STRATEGY_HELP = "coverage, or one of the paper's. By default the one that the evidence supports for the task."
 
 
@@ -31,6 +34,7 @@ def recommend(
     prices: Annotated[str | None, Option(help="A CSV, TSV or xlsx sheet of prices, set-up costs and caps.")] = None,
     sources: Annotated[list[str] | None, Option("--source", help=SOURCE_HELP)] = None,
     target: Annotated[str | None, Option(help="The target's name or code; by default its file's name.")] = None,
+    text_format: Annotated[str | None, Option("--format", help=FORMAT_HELP)] = None,
     strategy: Annotated[str | None, Option(help=STRATEGY_HELP)] = None,
     seed: Annotated[int, Option(min=0, max=2**32 - 1)] = 42,
     to: Annotated[Path | None, Option(help="A folder for the plan, the work order and a study to test them.")] = None,
@@ -50,6 +54,7 @@ def recommend(
         read_budget({"sentences": sentences, "words": words, "money": money}),
         load_settings(),
         target=target,
+        text_format=text_format,
         sources=sources or (),
         price_sheet=prices,
         strategy=strategy,
@@ -57,5 +62,5 @@ def recommend(
     )
     advice = advise(request)
     files = write_files(request, advice, to.expanduser(), overwrite=overwrite) if to else []
-    plan = summary(request, advice) | {"files": list(map(str, files))}
+    plan = summary(request, advice, files)
     echo(json.dumps(plan, indent=2, ensure_ascii=False) if as_json else printout(request, advice, files))

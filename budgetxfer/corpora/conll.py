@@ -7,15 +7,16 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 from typing import NamedTuple
 
+from budgetxfer.corpora.annotators import TaggedWord, entity_columns, majority
 from budgetxfer.corpora.corpus import Corpus
-from budgetxfer.corpora.tags import Token, add_sentence, parse_tag
+from budgetxfer.corpora.tags import add_sentence, parse_tag
 from budgetxfer.sheets.files import error_at
 
 Fields = tuple[int, list[str]]  # a line's number and its columns
 
 _SAMPLE = 200  # sentences, from which the columns are told apart
 _SAMPLE_CHARACTERS = 20_000
-_REGULAR = re.compile(r"(?:\S++[ \t](?:O\n|B-([A-Z]++)\n(?:\S++[ \t]I-\1\n)*))+")
+_REGULAR = re.compile(r"(?:\S++[ \t](?:O\n|B-(?!O\n)([A-Z]++)\n(?:\S++[ \t]I-\1\n)*))+")
 _SETTING = re.compile(r"# ?[\w. ]+ = ")
 _SPREADSHEET_QUOTED = re.compile(r'"[^"]*(""[^"]*)+"')
 
@@ -23,7 +24,7 @@ _SPREADSHEET_QUOTED = re.compile(r'"[^"]*(""[^"]*)+"')
 class _Layout(NamedTuple):
     width: int
     word: int
-    tag: int
+    tags: list[int]  # one column, or one for each annotator
 
 
 def read_text(text: str, name: str) -> Corpus:
@@ -36,7 +37,7 @@ def read_text(text: str, name: str) -> Corpus:
             corpus.add(number, unicodedata.normalize("NFC", " ".join(fields[::2])), " ".join(fields[1::2]))
         else:
             for sentence in _sentences(_split(block, number, usual)):
-                add_sentence(corpus, _tokens(sentence, layout, name), name)
+                _add(corpus, sentence, layout, name)
         number += block.count("\n") + 2
     return corpus
 
@@ -46,7 +47,7 @@ def read_cells(lines: Iterable[Fields], name: str) -> Corpus:
     sentences = list(_sentences(lines))
     layout, corpus = _layout(sentences[:_SAMPLE]), Corpus()
     for sentence in sentences:
-        add_sentence(corpus, _tokens(sentence, layout, name), name)
+        _add(corpus, sentence, layout, name)
     return corpus
 
 
@@ -78,9 +79,13 @@ def _split(text: str, start: int, usual: int) -> Iterator[Fields]:
 
 
 def looks_tagged(lines: Iterable[Fields]) -> bool:
-    """Whether most lines are a word and its tag."""
+    """Whether most lines have the same columns, with a tag in the same one."""
     sample = [fields for sentence in _sentences(islice(lines, _SAMPLE)) for _, fields in sentence]
-    return 2 * sum(len(fields) <= 12 and any(map(parse_tag, fields[1:][-3:])) for fields in sample) > len(sample)
+    tags = [(len(fields), at, field) for fields in sample for at, field in enumerate(fields) if at and parse_tag(field)]
+    if all(field == "o" and width > 2 for width, _, field in tags):  # a word that ends many a Pidgin sentence
+        return False
+    places = Counter((width, at) for width, at, _ in tags)
+    return 2 * max(places.values()) > len(sample)
 
 
 def _sentences(lines: Iterable[Fields]) -> Iterator[list[Fields]]:
@@ -109,21 +114,30 @@ def _layout(sample: Sequence[list[Fields]]) -> _Layout:
     width = max(widths, key=lambda size: (widths[size], -size), default=2)
     full = [fields for fields in rows if len(fields) == width]
     tagged = [at for at in range(1, width) if 2 * sum(bool(parse_tag(fields[at])) for fields in full) > len(full)]
-    tag = max(tagged, default=width - 1)
-    numbered = tag > 1 and all(fields[0].isdecimal() for fields in full)
-    return _Layout(width, int(numbered), tag)
+    tags = entity_columns({at: [fields[at] for fields in full] for at in tagged or [width - 1]})
+    numbered = tags[0] > 1 and all(fields[0].isdecimal() for fields in full)
+    return _Layout(width, int(numbered), tags)
 
 
-def _tokens(sentence: list[Fields], layout: _Layout, name: str) -> Iterator[Token]:
-    width, word, tag = layout
+def _add(corpus: Corpus, sentence: list[Fields], layout: _Layout, name: str) -> None:
+    words = list(_tagged_words(sentence, layout, name))
+    if len(layout.tags) > 1:
+        add_sentence(corpus, majority(words, corpus, name), name)
+    else:
+        add_sentence(corpus, ((line, word, tag) for line, word, [tag] in words), name)
+
+
+def _tagged_words(sentence: list[Fields], layout: _Layout, name: str) -> Iterator[TaggedWord]:
+    width, word, tags = layout
     for line, fields in sentence:
         if len(fields) == width:
-            yield line, fields[word], fields[tag]
+            yield line, fields[word], [fields[at] for at in tags]
         elif len(fields) == 1:
             is_tag = len(fields[0]) > 1 and fields[0].isupper() and parse_tag(fields[0])  # a lone O may be a word
-            yield (line, "", fields[0]) if is_tag else (line, fields[0], "")
+            text, tag = ("", fields[0]) if is_tag else (fields[0], "")
+            yield line, text, [tag] * len(tags)
         elif not parse_tag(fields[-1]) or not fields[0]:
-            yield line, fields[0], fields[-1]
+            yield line, fields[0], [fields[-1]] * len(tags)
         else:
             problem = f"this line has {len(fields)} columns and most have {width}."
             raise error_at(name, line, f"{problem} Give each word a line of its own, with its tag last.")

@@ -1,8 +1,15 @@
 """What a reader makes of one file."""
 
+import unicodedata
 from dataclasses import dataclass, field
+from functools import lru_cache
+from typing import Literal
+
+import regex
 
 from budgetxfer.tasks import Example
+
+_INVISIBLE = regex.compile(r"\p{Default_Ignorable_Code_Point}")
 
 
 @dataclass
@@ -11,6 +18,7 @@ class Corpus:
     lines: list[int] = field(default_factory=list)  # where each example begins
     notes: dict[str, list[int]] = field(default_factory=dict)  # an oddity that the reader mended -> its lines
     ids: list[str] = field(default_factory=list)  # of parallel sentences, if the file has them
+    unit: Literal["example", "row", "line"] = "example"  # a row or a line of unlabelled text may be several sentences
 
     def add(self, line: int, text: str, label: str = "") -> None:
         self.examples.append(Example(text, label))
@@ -20,6 +28,8 @@ class Corpus:
         self.notes.setdefault(oddity, []).append(line)
 
 
+@lru_cache(maxsize=4096)
 def canonical_label(kind: str, label: str) -> str:
-    """Case never tells labels apart: entity types are upper case and classes lower case."""
-    return label.upper() if kind == "ner" else " ".join(label.lower().split())
+    """Neither case nor an invisible mark tells labels apart. Entity types are upper case and classes lower case."""
+    visible = " ".join(_INVISIBLE.sub("", label).split())
+    return unicodedata.normalize("NFC", visible.upper() if kind == "ner" else visible.lower())

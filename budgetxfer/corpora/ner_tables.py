@@ -10,6 +10,7 @@ from typing import Any
 
 from budgetxfer.corpora.corpus import Corpus
 from budgetxfer.corpora.tags import Token, add_sentence
+from budgetxfer.corpora.work_order import is_work_order
 from budgetxfer.sheets import Row
 from budgetxfer.sheets.files import tidy
 
@@ -18,7 +19,7 @@ _NUMPY_GAP = re.compile(r"""('(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+")\s*,?""")
 
 def read_tagged_rows(rows: Sequence[Row], name: str) -> Corpus:
     corpus = Corpus()
-    if _are_sentences(rows):
+    if is_work_order(rows) or _are_sentences(rows):
         for row in rows:
             if isinstance(spans := row.cells["label"], list) and any(isinstance(span, list | dict) for span in spans):
                 raise row.error("these are character spans, not one tag a word. Export the project as CoNLL.")

@@ -1,75 +1,117 @@
-"""Reads one corpus file, of any supported type, into examples."""
+"""Reads one corpus file, of any supported format, into examples."""
 
 import re
-from collections.abc import Collection, Iterator
-from contextlib import suppress
-from functools import cached_property
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
 from pathlib import PurePath
 
-from budgetxfer.corpora import conll, records
+from budgetxfer.corpora import conll
 from budgetxfer.corpora.corpus import Corpus, canonical_label
+from budgetxfer.corpora.formats import CorpusFile
+from budgetxfer.corpora.garbling import refuse_garbled
+from budgetxfer.corpora.labels import is_placeholder
 from budgetxfer.corpora.ner_tables import items, read_tagged_rows
-from budgetxfer.sheets import Row, read_sheet
-from budgetxfer.sheets.files import file_text, tidy
-from budgetxfer.sheets.grids import Grid, grids, is_workbook
-from budgetxfer.sheets.table import Headers, NoHeader, find_columns
-from budgetxfer.study import Columns
-from budgetxfer.tasks import Example
+from budgetxfer.corpora.sentences import split_sentences
+from budgetxfer.corpora.tags import parse_tag
+from budgetxfer.corpora.work_order import is_work_order
+from budgetxfer.errors import InputError, unknown
+from budgetxfer.sheets import Row
+from budgetxfer.sheets.files import error_at, tidy
+from budgetxfer.sheets.grids import Grid
+from budgetxfer.sheets.table import find_columns
+from budgetxfer.study import FORMATS, Columns
 
-TEXT = ("text", "tweet", "sentence", "content", "review", "comment", "headline", "utterance", "message")
-CLASS = ("label", "labels", "sentiment", "category", "class", "topic", "polarity", "intent", "emotion", "tag")
-WORDS = ("tokens", "words", "token", "word", "form", "text", "sentence")
-TAGS = ("ner_tags", "ner_tag", "ner", "tags", "tag", "labels", "label", "entity", "bio")
-SENTENCE_ID = ("sentence_id", "sent_id", "sentence_number", "sentence_no", "sentence_idx", "sentence", "sent")
-ROW_ID = ("index_id", "id", "sentence_id", "sent_id")
-
-_JSON = (".jsonl", ".ndjson", ".json")
-_DELIMITED = (".csv", ".tsv", ".tab")
-_SPREADSHEET_ERRORS = {"#n/a", "#value!", "#ref!", "#name?", "#div/0!", "#null!", "#num!", "#error!"}
 _USUAL = Columns()
+_UNFIT = {"ner": ["text"], "classification": ["text", "conll"], "parallel": ["conll"], "text": []}
+_ACCEPTED = {"accept", "accepted"}
+_DECLINED = {"reject", "rejected", "ignore", "ignored", "skip", "skipped"}
+_PRINTED_CHOICES = re.compile(r"""(?:\{\s*"choices"\s*:\s*)?(\[['"].*\])""")
+_LONG_SENTENCE = 100  # words
 
 
-def read_corpus(data: bytes, name: str, kind: str, columns: Columns = _USUAL, file_type: str | None = None) -> Corpus:
-    """`kind` is `ner`, `classification`, `parallel`, or `text` for the unlabelled text of a file of any kind."""
-    file = _File(data, name, (file_type or PurePath(name).suffix).lower(), columns)
-    return {"ner": _ner, "classification": _classification, "parallel": _parallel, "text": _text}[kind](file)
+def read_corpus(
+    data: bytes,
+    name: str,
+    kind: str,
+    columns: Columns = _USUAL,
+    file_type: str | None = None,
+    file_format: str | None = None,
+    labels: Collection[str] | None = None,
+) -> Corpus:
+    """`kind` is `ner`, `classification`, `parallel`, or `text` for the unlabelled text of a file of any kind.
+
+    `file_type` is the extension, if `name` does not end with it. A placeholder such as n/a is a class only if it is
+    among `labels`.
+    """
+    if file_format is not None and file_format not in FORMATS:
+        raise InputError(unknown("format", file_format, FORMATS))
+    file = CorpusFile(data, name, kind, columns, (file_type or PurePath(name).suffix).lower(), file_format)
+    if file.format in _UNFIT[kind]:
+        raise InputError(f"{name}: the format '{file.format}' cannot hold {kind} data. Name the file's real format.")
+    if file.format == "text":
+        corpus = _lines(file)
+    elif kind == "classification":
+        corpus = _classification(file, labels or ())
+    else:
+        corpus = {"ner": _ner, "parallel": _parallel, "text": _text}[kind](file)
+    refuse_garbled(corpus, name)
+    return corpus
 
 
-class _File:
-    def __init__(self, data: bytes, name: str, suffix: str, columns: Columns) -> None:
-        self.data, self.name, self.suffix, self.columns = data, name, suffix, columns
-        self.is_parquet = data.startswith(b"PAR1") and (suffix == ".parquet" or data.endswith(b"PAR1"))
-        self.has_records = self.is_parquet or suffix in _JSON
-        self.is_table = self.has_records or is_workbook(data) or suffix in _DELIMITED or columns != _USUAL
+def _lines(file: CorpusFile) -> Corpus:
+    corpus = Corpus(unit="line")
+    for number, line in enumerate(file.text.split("\n"), 1):
+        if text := tidy(line):
+            corpus.add(number, text)
+    return corpus
 
-    def rows(self, usual: Headers, optional: Collection[str] = ()) -> list[Row]:
-        named = self.columns.model_dump(exclude_none=True)
-        headers = {column: (named[column],) if column in named else titles for column, titles in usual.items()}
-        if not self.has_records:
-            return read_sheet(self.data, self.name, headers, optional)
-        parse = records.parquet_records if self.is_parquet else records.json_records
-        return records.read_records(parse(self.data, self.name), self.name, headers, optional)
 
-    @cached_property
-    def text(self) -> str:
-        return "" if is_workbook(self.data) else file_text(self.data, self.name)
+def _accepted(rows: list[Row]) -> tuple[list[Row], dict[str, list[int]]]:
+    """The rows that their annotator did not turn down in an `answer` column, and a note of the others."""
+    if not rows or "answer" not in rows[0].cells:
+        return rows, {}
+    answers = [canonical_label("classification", row["answer"]) for row in rows]
+    verdicts = sum(answer in _ACCEPTED or answer in _DECLINED for answer in answers)
+    if 2 * verdicts <= sum(map(bool, answers)):  # the column holds answers to questions
+        return rows, {}
+    kept = [row for row, answer in zip(rows, answers, strict=True) if answer not in _DECLINED]
+    dropped = [row.line for row, answer in zip(rows, answers, strict=True) if answer in _DECLINED]
+    return kept, {"rows that the annotator rejected or ignored, left out": dropped} if dropped else {}
 
-    @cached_property
-    def is_conll(self) -> bool:
-        return self.suffix != ".csv" and conll.looks_tagged(conll.first_lines(self.text))
 
-    @cached_property
-    def tagged_grid(self) -> Grid | None:
-        """The cells of a table that holds words and tags."""
-        candidates = grids(self.data, self.name) if self.is_table and not self.is_conll else ()
-        return next((grid for grid in candidates if conll.looks_tagged(_grid_fields(grid))), None)
+def _ner(file: CorpusFile) -> Corpus:
+    if file.format == "conll":
+        first, _, rest = file.text.partition("\n")
+        corpus = conll.read_text("\n" + rest if _is_header(first.split(), file) else file.text, file.name)
+    elif grid := _headless_grid(file):
+        lines = (line for line in _grid_fields(grid) if not _is_header(line[1], file))
+        corpus = conll.read_cells(lines, file.name)
+    else:
+        rows, notes = _accepted(file.rows())
+        corpus = read_tagged_rows(rows, file.name)
+        corpus.notes |= notes
+    if corpus.examples and not any("B-" in tags for _, tags in corpus.examples):
+        corpus.note("no entity in the whole file, so the export may have lost its layer of entities", corpus.lines[0])
+    if len(corpus.examples) == 1 and _is_several_sentences(corpus.examples[0].text):
+        corpus.note("no blank lines between the sentences, so the whole file is one example", corpus.lines[0])
+    return corpus
 
-    def plain_lines(self) -> Corpus:
-        corpus = Corpus()
-        for number, line in enumerate(self.text.split("\n"), 1):
-            if text := tidy(line):
-                corpus.add(number, text)
-        return corpus
+
+def _is_several_sentences(text: str) -> bool:
+    return text.count(" ") >= _LONG_SENTENCE or len(split_sentences(text)) > 2
+
+
+def _is_header(fields: Sequence[str], file: CorpusFile) -> bool:
+    """Such as "word tag", or "word" and then the annotators' names."""
+    found = find_columns(fields, file.wanted)
+    return "text" in found and ("label" in found or (len(fields) > 2 and not any(map(parse_tag, fields))))
+
+
+def _headless_grid(file: CorpusFile) -> Grid | None:
+    """The cells of a table that holds words and tags, but has no header that names both."""
+    if file.has_records or file.headers:
+        return None
+    return next((grid for grid in file.grids if conll.looks_tagged(_grid_fields(grid))), None)
 
 
 def _grid_fields(grid: Grid) -> Iterator[conll.Fields]:
@@ -81,32 +123,30 @@ def _grid_fields(grid: Grid) -> Iterator[conll.Fields]:
         previous = line
 
 
-def _ner(file: _File) -> Corpus:
-    headers = {"text": WORDS, "label": TAGS, "sentence": SENTENCE_ID, "id": ["id"]}
-    try:
-        return read_tagged_rows(file.rows(headers, optional=["sentence", "id"]), file.name)
-    except NoHeader:
-        if file.has_records or (file.is_table and not file.is_conll and not file.tagged_grid):
-            raise
-    if file.tagged_grid:
-        return conll.read_cells(_grid_fields(file.tagged_grid), file.name)
-    first, _, rest = file.text.partition("\n")
-    is_header = {"text", "label"} <= set(find_columns(first.split(), headers))
-    return conll.read_text("\n" + rest if is_header else file.text, file.name)
-
-
-def _classification(file: _File) -> Corpus:
+def _classification(file: CorpusFile, declared: Collection[str]) -> Corpus:
     """An empty text or label is kept, for the data checks to report."""
-    corpus = Corpus()
-    rows = file.rows({"text": TEXT, "label": CLASS})
+    rows, notes = _accepted(file.rows())
+    corpus, classes = Corpus(notes=notes), {canonical_label("classification", label) for label in declared}
     for row in rows:
-        label = canonical_label("classification", _single(row, "label"))
-        corpus.add(row.line, _single(row, "text"), "" if label in _SPREADSHEET_ERRORS else label)
+        label = _class(row)
+        corpus.add(row.line, _single(row, "text"), "" if is_placeholder(label) and label not in classes else label)
+    if is_work_order(rows):  # we wrote its quotes, so none is stray
+        return corpus
     labels = {label for _, label in corpus.examples if label}
     for row, (text, _) in zip(rows, corpus.examples, strict=True):
         if "\n" in text and row.table.delimiter and _holds_rows(text, row.table.delimiter, labels):
             raise row.error("a stray quote here runs on into the next rows. Remove it, or double it inside quotes.")
     return corpus
+
+
+def _class(row: Row) -> str:
+    """In a CSV, a list of choices is printed as ['a'] or as {"choices": ["a"]}."""
+    label = _single(row, "label")
+    if printed := _PRINTED_CHOICES.match(label):
+        label, *others = items(printed[1], may_be_printed=True)
+        if others:
+            raise row.error("this row has more than one class. Give each example one text and one label.")
+    return canonical_label("classification", label)
 
 
 def _holds_rows(text: str, delimiter: str, labels: Collection[str]) -> bool:
@@ -120,6 +160,8 @@ def _holds_rows(text: str, delimiter: str, labels: Collection[str]) -> bool:
 def _single(row: Row, column: str) -> str:
     """Annotation tools export a choice as a list of one."""
     cell = row.cells[column]
+    if isinstance(cell, str):
+        return tidy(cell)
     if isinstance(cell, list) and len(cell) <= 1:
         cell = cell[0] if cell else None
     if isinstance(cell, list | dict | bytes):
@@ -127,12 +169,9 @@ def _single(row: Row, column: str) -> str:
     return tidy(cell)
 
 
-def _parallel(file: _File) -> Corpus:
+def _parallel(file: CorpusFile) -> Corpus:
     """Rows that have ids are put in the order of their ids, which is the same in every language."""
-    if not file.is_table:
-        return file.plain_lines()
-    rows = file.rows({"text": TEXT, "id": ROW_ID}, optional=["id"])
-    corpus = Corpus()
+    rows, corpus = file.rows(), Corpus()
     if any(row["id"] for row in rows):
         rows.sort(key=lambda row: (_serial(row["id"]), row["id"]))
         corpus.ids = [_serial(row["id"]).lstrip("0") or row["id"] for row in rows]
@@ -146,23 +185,34 @@ def _serial(row_id: str) -> str:
     return match[1].zfill(20) if (match := re.fullmatch(r"\D*(\d+)", row_id)) else ""
 
 
-def _text(file: _File) -> Corpus:
-    corpus = _any_text(file)
-    kept = [(line, text) for line, (text, _) in zip(corpus.lines, corpus.examples, strict=True) if text]
-    return Corpus([Example(text, "") for _, text in kept], [line for line, _ in kept])
+def _text(file: CorpusFile) -> Corpus:
+    as_ner = replace(file, kind="ner", stated_format=file.format)
+    if file.format == "conll" or _headless_grid(file):
+        return _without_labels(_ner(as_ner))
+    if not (file.has_records or file.headers):
+        fix = "Head the column of sentences 'text'. If the file has one sentence a line, give its format as 'text'."
+        raise error_at(file.name, 1, f"found no text column. {fix}")
+    rows = file.rows()
+    if not is_work_order(rows) and _has_a_word_a_row(rows):
+        return _without_labels(_ner(as_ner))
+    are_examples = is_work_order(rows) or any(row["label"] for row in rows)
+    corpus = Corpus(unit="example" if are_examples else "row")
+    for row in rows:
+        cell = row.cells["text"]
+        is_list = isinstance(cell, list) or row["label"].startswith("[")
+        if text := " ".join(items(cell, may_be_printed=True)) if is_list else tidy(cell):
+            corpus.add(row.line, text)
+    return corpus
 
 
-def _any_text(file: _File) -> Corpus:
-    if not file.has_records and (file.is_conll or file.tagged_grid):
-        return _ner(file)
-    with suppress(*() if file.is_table else (NoHeader,)):
-        # In a file that may be plain sentences, only a header of two known columns shows a table.
-        rows = file.rows({"text": (*TEXT, *WORDS), "label": (*CLASS, *TAGS)}, ["label"] if file.is_table else [])
-        if rows and "label" in rows[0].cells and conll.looks_tagged((1, ["", row["label"]]) for row in rows):
-            return _ner(file)
-        corpus = Corpus()
-        for row in rows:
-            cell = row.cells["text"]
-            corpus.add(row.line, " ".join(items(cell, False)) if isinstance(cell, list) else row["text"])
-        return corpus
-    return file.plain_lines()
+def _has_a_word_a_row(rows: Sequence[Row]) -> bool:
+    sample = rows[:200]
+    return 2 * sum(bool(parse_tag(row["label"])) and " " not in row["text"] for row in sample) > len(sample)
+
+
+def _without_labels(tagged: Corpus) -> Corpus:
+    corpus = Corpus()
+    for line, (text, _) in zip(tagged.lines, tagged.examples, strict=True):
+        if text:
+            corpus.add(line, text)
+    return corpus

@@ -16,7 +16,7 @@ _TAG = re.compile(r"([BIESLUM])[-_](\w\S*)")
 @lru_cache(maxsize=4096)
 def parse_tag(tag: str) -> tuple[str, str] | None:
     """The prefix and the entity type, or None if this is not a tag."""
-    tag = unicodedata.normalize("NFC", canonical_label("ner", tag.strip()))
+    tag = canonical_label("ner", tag)
     if tag == "O":
         return "O", ""
     return (match[1], match[2]) if (match := _TAG.fullmatch(tag)) else None
@@ -27,7 +27,10 @@ def add_sentence(corpus: Corpus, tokens: Iterable[Token], name: str) -> None:
     tags: list[str] = []
     start, open_entity = 0, ""
     for line, word, tag in tokens:
-        prefix, entity = parse_tag(tag) or _refuse(name, line, word, tag)
+        prefix, entity = parse_tag(tag) or refuse_tag(name, line, word, tag)
+        if entity == "O":
+            corpus.note("tags such as B-O and I-O, read as O", line)
+            prefix, entity = "O", ""
         pieces = word.split()
         if not pieces:
             corpus.note("tags with no word, dropped", line)
@@ -48,7 +51,7 @@ def add_sentence(corpus: Corpus, tokens: Iterable[Token], name: str) -> None:
         corpus.add(start, unicodedata.normalize("NFC", " ".join(words)), " ".join(tags))
 
 
-def _refuse(name: str, line: int, word: str, tag: str) -> tuple[str, str]:
+def refuse_tag(name: str, line: int, word: str, tag: str) -> tuple[str, str]:
     problem = f"{excerpt(tag)} is not a tag" if tag.strip() else "the tag is missing"
     fix = "Give each word one tag" if not tag.isdecimal() else "Write tags by name and not by number"
     raise error_at(name, line, f"{problem} after {excerpt(word)}. {fix}, such as O, B-PER or I-PER.")

@@ -85,7 +85,8 @@ def default_strategy(kind: Kind, *, target_is_source: bool) -> str:
 def advise(request: Request) -> Advice:
     size = int(index_for(request.kind, request.target_text).lengths.sum())
     if size < FEWEST_WORDS:
-        problem = f"too small: it has only {size} word{'s' * (size > 1)}" if size else "empty"
+        words = "word" if size == 1 else "words"
+        problem = f"too small: it has only {size} {words}" if size else "empty"
         raise InputError(f"The target text is {problem}. Give {ENOUGH_WORDS:,} words or more, one sentence a line.")
     market = Market(request.sources, request.prices, request.budget, request.seed)
     coverage = Coverage(index_for(request.kind, market.texts), request.target_text, request.seed)
@@ -107,14 +108,18 @@ def advise(request: Request) -> Advice:
 def _pick(request: Request, market: Market, coverage: Coverage) -> list[int]:
     if request.strategy == "coverage":
         return by_coverage(market, coverage)
-    overlap = Overlap({language: texts for language, texts in request.sources.items() if texts})
-    similarity = {**overlap.matrix(), _TARGET_TEXT: overlap.towards(request.target_text)}
+    similarity = {} if request.strategy == "random-k" else _similarity(request)
     # Set-up costs can make fewer languages the better buy.
     plans = (
         by_allocation(market, request.strategy, similarity, _TARGET_TEXT, k, request.seed)
         for k in range(1 if market.setups.any() else _K, _K + 1)
     )
     return max(plans, key=coverage.value)
+
+
+def _similarity(request: Request) -> dict[str, dict[str, float]]:
+    overlap = Overlap({language: texts for language, texts in request.sources.items() if texts})
+    return {**overlap.matrix(), _TARGET_TEXT: overlap.towards(request.target_text)}
 
 
 def _lines(request: Request, market: Market, coverage: Coverage, rows: np.ndarray) -> Iterator[Line]:
@@ -151,7 +156,7 @@ def _notes(request: Request, market: Market, coverage: Coverage, rows: list[int]
     if sources.size and (shared := coverage.value(sources.tolist())) < LITTLE_SHARED:
         yield f"The sources share almost nothing with the target text ({shared:.1%}), so expect little from them."
     if (unspent := 1 - market.spend(rows) / market.limit) > 0.05:
-        yield f"{unspent:.0%} of the budget is left: the strategy finds nothing more to add within it and the caps."
+        yield f"{unspent:.0%} of the budget is left: the strategy finds nothing more that helps and fits the caps."
     chosen = {market.languages[number] for number in np.unique(market.language[rows])}
     if passed_over := [language for language in market.languages if language not in chosen]:
         yield f"Considered and not chosen: {', '.join(passed_over)}."
@@ -164,8 +169,8 @@ def _notes(request: Request, market: Market, coverage: Coverage, rows: list[int]
     own_text = list(dict.fromkeys(request.target_text))
     whole = Coverage(index_for(request.kind, own_text), request.target_text, request.seed).value(range(len(own_text)))
     yield (
-        "Coverage scores how often the sentences show the target's words. Each showing earns only part of a word's "
-        f"weight, so the whole target text itself scores {whole:.1%}. It is no forecast of F1."
+        "Coverage measures how often the plan's sentences contain the target's words. One sentence earns only part of "
+        f"a word's weight, so the whole target text itself scores {whole:.1%}. Coverage does not predict F1."
     )
 
 
@@ -176,11 +181,11 @@ def _target_notes(request: Request, market: Market, rows: list[int]) -> Iterator
     taken = np.intersect1d(offered, rows)
     if not taken.size:
         if not numbers:
-            step = "Give it a row in a price sheet to weigh that"
+            step = f"To let the plan consider '{target}', give it a row in a price sheet"
         elif Basket(market, numbers).fits(offered).any():
-            step = "Compare a plan that has it alone"
+            step = f"To compare, make another plan with only '{target}' in the price sheet"
         else:
-            step = "At its set-up cost, price and cap, this budget buys none"
+            step = f"But this budget buys none of the '{target}' text, given its set-up cost, price and cap"
         yield f"The plan labels no '{target}' text. {_WHY_LABEL_THE_TARGET[request.kind]} {step}."
     elif taken.size >= NEARLY_ALL * offered.size and not request.is_labelled(target):
         cap = request.prices[target].cap if target in request.prices else None

@@ -37,6 +37,8 @@ def file_text(data: bytes, name: str, *, long_lines: bool = False) -> str:
 
 def tidy(value: object) -> str:
     """A cell as stripped NFC text. Spreadsheets and data frames hold the whole number 1 as 1.0."""
+    if isinstance(value, str):
+        return unicodedata.normalize("NFC", value).strip()
     if isinstance(value, float) and value.is_integer():
         value = int(value)
     return "" if value is None or value != value else unicodedata.normalize("NFC", str(value)).strip()
@@ -45,4 +47,4 @@ def tidy(value: object) -> str:
 def excerpt(text: str, length: int = 60) -> str:
     """A user's text, quoted for a message: short, on one line, and with nothing that a terminal would act on."""
     shown = "".join(letter if letter.isprintable() else " " for letter in text[:length])
-    return f"'{shown}{'…' * (len(text) > length)}'"
+    return f"'{shown}…'" if len(text) > length else f"'{shown}'"

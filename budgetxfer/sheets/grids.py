@@ -30,7 +30,10 @@ def grids(data: bytes, name: str) -> list[Grid]:
     """People save any delimiter under any suffix, so the header decides between these."""
     if is_workbook(data):
         return _worksheets(data, name)
-    text = file_text(data, name)
+    return text_grids(file_text(data, name), name)
+
+
+def text_grids(text: str, name: str) -> list[Grid]:
     delimiters = ",;\t|" if name.lower().endswith(".csv") else "\t,;|"
     return [Grid(delimiter, partial(_split, text, delimiter)) for delimiter in delimiters]
 

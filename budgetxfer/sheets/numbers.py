@@ -23,16 +23,18 @@ class Notation:
     currencies: frozenset[str]
 
     @classmethod
-    def of(cls, cells: Iterable[object], delimiter: str | None) -> "Notation":
+    def of(cls, cells: Iterable[object]) -> "Notation":
         texts = {cell for cell in cells if isinstance(cell, str)}
         readings = {text: found for text in texts if (found := _readings(text))}
         points = {point for found in readings.values() if len(found) == 1 for point in found}
         currencies = {sign for text in readings for sign in _CURRENCY.findall(text)}
-        # Semicolons are what a spreadsheet saves where the comma is the decimal mark.
-        return cls(frozenset(points or ("" if delimiter == ";" else "?")), frozenset(currencies))
+        return cls(frozenset(points), frozenset(currencies))
 
-    def read(self, cell: object) -> float:
-        """Raises ValueError with the cause and the fix."""
+    def read(self, cell: object, *, may_be_thousands: bool = False) -> float:
+        """Raises ValueError with the cause and the fix.
+
+        With `may_be_thousands`, 25.000 is never 25: people group a large sum with dots even beside a price of 1.20.
+        """
         if isinstance(cell, int | float) and not isinstance(cell, bool):
             return float(cell)
         text = tidy(cell)
@@ -43,12 +45,13 @@ class Notation:
             raise ValueError(f"the table mixes {' and '.join(sorted(self.currencies))}. Use one currency.")
         if len(set(readings.values())) == 1:
             return next(iter(readings.values()))
-        if self.points in ({"."}, {","}):
-            return readings[min(self.points)]
-        if "." in text and self.points == {"?"}:
-            return readings["."]
         small, large = sorted(readings.values(), key=abs)
-        raise ValueError(f"{excerpt(text)} could mean {small:g} or {large:g}. Write it as {small:.4f} or {large:g}.")
+        if len(self.points) == 1:
+            value = readings[min(self.points)]
+            if value == large or not may_be_thousands:
+                return value
+        clear = f"{small:g}" if round(small, 2) == small else f"{small:.4f}"
+        raise ValueError(f"{excerpt(text)} could mean {small:g} or {large:g}. Write it as {clear} or as {large:g}.")
 
 
 def _readings(text: str) -> dict[str, float]:

@@ -18,10 +18,6 @@ HEADER_WITHIN = 50  # rows
 Headers = Mapping[str, Sequence[str]]  # our name for a column -> the headers that it goes by, the likeliest first
 
 
-class NoHeader(InputError):
-    """No row names the columns that are needed."""
-
-
 @dataclass
 class Table:
     name: str
@@ -33,7 +29,7 @@ class Table:
 
     @cached_property
     def notation(self) -> Notation:
-        return Notation.of((cell for row in self.rows for cell in row.cells.values()), self.delimiter)
+        return Notation.of(cell for row in self.rows for cell in row.cells.values())
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,9 +41,9 @@ class Row:
     def __getitem__(self, column: str) -> str:
         return tidy(self.cells.get(column))
 
-    def number(self, column: str) -> float:
+    def number(self, column: str, *, may_be_thousands: bool = False) -> float:
         try:
-            return self.table.notation.read(self.cells.get(column))
+            return self.table.notation.read(self.cells.get(column), may_be_thousands=may_be_thousands)
         except ValueError as problem:
             raise self.error(f"{column}: {problem}") from None
 
@@ -55,7 +51,9 @@ class Row:
         return error_at(self.table.name, self.line, message)
 
 
-class _Header(NamedTuple):
+class Header(NamedTuple):
+    """A row that may be the header, and where it puts each of our columns."""
+
     grid: Grid
     line: int
     cells: list[Any]
@@ -64,11 +62,15 @@ class _Header(NamedTuple):
 
 def read_sheet(data: bytes, name: str, columns: Headers, optional: Collection[str] = ()) -> list[Row]:
     """The rows under the header, less blank ones and repeats of the header."""
-    header = _find_header(grids(data, name), name, columns, optional)
+    return rows_under(choose_header(first_rows(grids(data, name), columns), name, columns, optional), name)
+
+
+def rows_under(header: Header, name: str) -> list[Row]:
     check_distinct(header.cells, header.positions, name, header.line)
     table = Table(name, header.grid.delimiter)
+    positions = header.positions.items()
     for line, cells in body(header.grid, (header.line, header.cells), name):
-        table.add(line, {column: cells[position] for column, position in header.positions.items()})
+        table.add(line, {column: cells[position] for column, position in positions})
     return table.rows
 
 
@@ -82,7 +84,7 @@ def body(grid: Grid, header: Line, name: str) -> list[Line]:
     usual = max([width, *(size for size, _ in Counter(len(cells) for _, cells in lines).most_common(1))])
     for line, cells in lines if grid.delimiter else ():
         # A stray delimiter shifts every cell after it. Only tabs, which cannot be seen, are left trailing by accident.
-        if is_filled(cells[width:]) or (len(cells) > usual and grid.delimiter != "\t"):
+        if len(cells) > width and (is_filled(cells[width:]) or (len(cells) > usual and grid.delimiter != "\t")):
             mark = "a tab" if grid.delimiter == "\t" else f"'{grid.delimiter}'"
             problem = f"this row has {len(cells)} cells and the header has {width}."
             raise error_at(name, line, f"{problem} Put double quotes around a value that holds {mark}.")
@@ -112,10 +114,10 @@ def check_distinct(titles: Sequence[Any], positions: Mapping[str, int], name: st
             raise error_at(name, line, f"two columns are headed {excerpt(tidy(titles[position]))}. Rename one.")
 
 
-def missing_column(name: str, line: int, titles: Sequence[Any], column: str, accepted: Sequence[str]) -> NoHeader:
+def missing_column(name: str, line: int, titles: Sequence[Any], column: str, accepted: Sequence[str]) -> InputError:
     seen = ", ".join(excerpt(title, 30) for title in islice(filter(None, map(tidy, titles)), 12)) or "nothing"
     fix = f"Give it one of these headers: {', '.join(accepted)}."
-    return NoHeader(f"{name}, line {line}: found no {column} column among {seen}. {fix}")
+    return error_at(name, line, f"found no {column} column among {seen}. {fix}")
 
 
 @lru_cache(maxsize=256, typed=True)
@@ -123,14 +125,19 @@ def _plain(title: Hashable) -> str:
     return re.sub(r"[\W_]+", "", tidy(title).casefold()) or tidy(title)
 
 
-def _find_header(candidates: Sequence[Grid], name: str, columns: Headers, optional: Collection[str]) -> _Header:
-    required = [column for column in columns if column not in optional]
-    rows = [
-        _Header(grid, line, cells, find_columns(cells, columns))
+def first_rows(candidates: Sequence[Grid], columns: Headers) -> list[Header]:
+    """Every row that is near enough to the top to be the header."""
+    return [
+        Header(grid, line, cells, find_columns(cells, columns))
         for grid in candidates
         for line, cells in islice(grid.lines(), HEADER_WITHIN)
         if is_filled(cells)
     ]
+
+
+def choose_header(rows: Sequence[Header], name: str, columns: Headers, optional: Collection[str]) -> Header:
+    """The first of the rows that name the most columns."""
+    required = [column for column in columns if column not in optional]
     if not rows:
         raise error_at(name, 1, "the file is empty. Fill it in or remove it.")
     complete = [row for row in rows if row.positions and all(column in row.positions for column in required)]

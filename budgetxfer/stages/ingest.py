@@ -7,7 +7,7 @@ from importlib.metadata import version
 from typing import Any
 
 from budgetxfer import keys, layout
-from budgetxfer.addresses import public
+from budgetxfer.addresses import public, without_secrets
 from budgetxfer.corpora.readers import read_corpus
 from budgetxfer.corpora.sources import freeze_datasets, freeze_matrices, task_languages, unpacked
 from budgetxfer.errors import InputError, WorkFailed
@@ -19,6 +19,8 @@ from budgetxfer.store import FORMAT, Store
 from budgetxfer.study import PARALLEL, TEXT_OVERLAP, Dataset, Study
 
 log = logging.getLogger(__name__)
+
+_LOCATION_KEYS = ("path", "hub", "similarity", "id")
 
 
 @dataclass(frozen=True)
@@ -82,7 +84,7 @@ def _read(store: Store, file: RawFile, kind: str, source: Dataset) -> StoredCorp
     reading = store.load(layout.reading(key)) if store.existing([layout.reading(key)]) else None
     if reading is None or not store.existing([layout.corpus(reading["fingerprint"])]):
         data = _RawFiles(store).load(file.sha256)
-        corpus = read_corpus(data, file.location, kind, source.columns, file.file_type)
+        corpus = read_corpus(data, file.location, kind, source.columns, file.file_type, source.format, source.labels)
         fingerprint = save_examples(store, corpus.examples)
         reading = {"fingerprint": fingerprint, "lines": corpus.lines, "notes": corpus.notes, "ids": corpus.ids}
         store.save(layout.reading(key), reading)
@@ -90,10 +92,12 @@ def _read(store: Store, file: RawFile, kind: str, source: Dataset) -> StoredCorp
     return StoredCorpus(**where, reading=key, fingerprint=reading["fingerprint"], examples=len(reading["lines"]))
 
 
-def _without_secrets(value: Any) -> Any:
+def _without_secrets(value: Any, key: str = "") -> Any:
     """The study is stored and shown, and an address in it may carry a token."""
     if isinstance(value, dict):
-        return {key: _without_secrets(item) for key, item in value.items()}
+        return {name: _without_secrets(item, name) for name, item in value.items()}
     if isinstance(value, list):
-        return list(map(_without_secrets, value))
-    return public(value) if isinstance(value, str) else value
+        return [_without_secrets(item, key) for item in value]
+    if not isinstance(value, str):
+        return value
+    return public(value) if key in _LOCATION_KEYS else without_secrets(value)

@@ -147,6 +147,19 @@ def test_an_address_is_read_and_its_secrets_are_never_kept(project, server, capl
     assert "hunter2" not in stored + caplog.text + str(refusal.value)
 
 
+def test_a_caveat_that_holds_an_address_is_kept_whole(project):
+    caveat = "https://example.test/issues?id=7#top says why. Is it so? See also https://example.test/faq?"
+    assert ingest.start(project.store, project.study(caveat=caveat), Settings()).study.caveat == caveat
+
+
+def test_a_readings_key_changes_only_with_what_a_reader_sees():
+    def key(**fields):
+        return keys.reading_key("hash", ".txt", "ner", Dataset(**{"path": "{language}", **fields}))
+
+    assert key() == key(path="other/{language}", licence="MIT", columns={}) == key(format=None)
+    assert len({key(), key(format="tsv"), key(labels=["-"]), key(columns={"text": "jumla"})}) == 4
+
+
 def test_the_flores_archive_yields_the_studys_languages(project):
     (project.data / "sentiment/bbb").rename(project.data / "sentiment/swa")
     (project.data / "flores200").mkdir()

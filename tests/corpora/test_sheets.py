@@ -43,6 +43,7 @@ def test_numbers_are_read_in_the_tables_own_notation(text):
     [
         ("language;price\nhau;1,250\n", "line 2: price: '1,250' could mean 1.25 or 1250"),
         ("language;price\nhau;1.250\n", "line 2: price: '1.250' could mean"),
+        ("language,price\nhau,25.000\nyor,150\n", "'25.000' could mean 25 or 25000. Write it as 25 or as 25000"),
         ("language,price\nhau,0,15\nyor,2\n", "line 2: this row has 3 cells and the header has 2"),
         ("language,price\nhau,$1\nyor,€2\n", "mixes"),
         ("language,price\nhau,inf\n", "'inf' is not a number"),

@@ -1,5 +1,7 @@
+import csv
 import json
 import shutil
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -7,10 +9,11 @@ from typer.testing import CliRunner
 
 from budgetxfer.cli import app
 from budgetxfer.corpora import checks
-from budgetxfer.corpora.labels import allowed_labels
+from budgetxfer.corpora.labels import classes_in, likely_typos
 from budgetxfer.corpora.readers import read_corpus
+from budgetxfer.corpora.work_order import COLUMNS, write_work_order
 from budgetxfer.errors import InputError
-from budgetxfer.runs import pointed_run
+from budgetxfer.runs import load_examples, pointed_run
 
 SUITES = Path(__file__).parents[2] / "data_checks"
 PATTERN = "data/sentiment/{language}/{split}.tsv"
@@ -26,7 +29,12 @@ PATTERN = "data/sentiment/{language}/{split}.tsv"
         ),
         ("sentiment/bbb/train.tsv", "a text\t#N/A\n" * 3, r"examples with no label \(3\)"),
         ("sentiment/bbb/train.tsv", "\tpositive\n", "examples with no text"),
-        ("sentiment/bbb/train.tsv", "a\tpostive\n", "line 32: 'postive'. Correct it to one of negative, neutral, pos"),
+        ("sentiment/bbb/train.tsv", "a\tN/A\nb\t?\n", r"examples with no label \(2\)"),
+        (
+            "sentiment/bbb/train.tsv",
+            "a\tneutral|positive\nb\tPositive, Negative\n",
+            r"rows with two classes or more \(2\)\n.*line 32",
+        ),
         ("sentiment/aaa/test.tsv", "a\tmixed\n", "mood, aaa, test: unknown labels"),
         ("parallel/ccc.txt", "one more\n", r"unaligned parallel text.*\n.*ccc.txt, line 9: 9 sentences, but .* has 8"),
     ],
@@ -65,9 +73,61 @@ def test_character_spans_are_refused_with_the_way_out():
         read_corpus(b'{"text": "Amina ta tafi", "label": [[0, 5, "PER"]]}', "export.jsonl", "ner")
 
 
-def test_a_rare_label_is_a_slip_only_beside_a_common_one_that_it_resembles():
+def test_a_rare_label_is_a_typo_only_beside_a_common_one_that_it_resembles():
     used = ["PER"] * 9 + ["PRE", "PERS", "PR", "GPE"] + ["CLASS1"] * 9 + ["CLASS2"]
-    assert allowed_labels("ner", (), used) == ["CLASS1", "CLASS2", "GPE", "PER"]
+    assert likely_typos(Counter(used)) == {"PRE": "PER", "PERS": "PER", "PR": "PER"}
+
+
+def test_a_typo_is_a_warning_unless_the_labels_are_declared(project):
+    project.append("sentiment/bbb/train.tsv", "a\tpostive\n")
+    [typo] = [finding for finding in project.prepare().findings("mood") if "typo" in finding.check]
+    assert not typo.fatal and typo.examples[0].endswith("line 32: 'postive'")
+    with pytest.raises(InputError, match=r"line 32: 'postive'\. Correct it to one of negative, neutral, positive"):
+        project.prepare(project.study({"path": PATTERN, "labels": ["positive", "negative", "neutral"]}))
+
+
+@pytest.mark.parametrize(
+    ("label", "classes"),
+    [
+        *[(f"joy{mark}fear", 2) for mark in ("#", "|", "; ", "/", " + ", " and ", " ", "، ")],
+        ("joy#awe", 2),
+        ("joy,fear,very sad", 3),
+        ("science/technology", 1),
+        ("very sad", 1),
+        ("no joy", 1),
+        ("c#", 1),
+    ],
+)
+def test_a_label_is_several_classes_only_if_its_parts_are_classes(label, classes):
+    assert classes_in(label, {"joy", "fear", "very sad", "science", "c", label}) == classes
+
+
+def test_listing_a_placeholder_or_a_joined_label_makes_it_a_class_in_a_file_that_was_read_before(project):
+    project.append("sentiment/bbb/train.tsv", "a\t-\nb\tpositive/neutral\n")
+    with pytest.raises(InputError, match="no label"):
+        project.prepare()
+    labels = ["positive", "negative", "neutral", "-", "positive/neutral"]
+    run = project.prepare(project.study({"path": PATTERN, "labels": labels}))
+    assert training_examples(run, "bbb")[-2:] == [("a", "-"), ("b", "positive/neutral")]
+
+
+def test_a_study_reads_a_work_order_in_the_format_that_it_states(project):
+    examples = [("@user sannu", "positive"), ("'@user na gode", "neutral"), ("'yan Najeriya", "negative")]
+    order = list(csv.reader(write_work_order({"hau": [text for text, _ in examples]}).decode().splitlines()))[1:]
+    records = [
+        dict(zip(COLUMNS, row, strict=True), label=label) for row, (_, label) in zip(order, examples, strict=True)
+    ]
+    for language, split in ("aaa", "test"), ("bbb", "train"):
+        (project.data / f"{language}.{split}").write_text("\n".join(map(json.dumps, records)))
+    with pytest.raises(InputError, match="found no"):
+        project.prepare(project.study("data/{language}.{split}"))
+    run = project.prepare(project.study({"path": "data/{language}.{split}", "format": "jsonl"}))
+    assert training_examples(run, "bbb") == examples
+
+
+def training_examples(run, language):
+    [corpus] = [each for each in run.corpora("mood") if (each.language, each.split) == (language, "train")]
+    return load_examples(run.store, corpus.fingerprint)
 
 
 def test_a_header_alone_is_fatal_only_where_examples_are_needed(project):
@@ -87,7 +147,7 @@ def test_duplicates_and_leaks_are_counted_warnings(project):
     found = {(f.language, f.check, f.count) for f in project.prepare().findings("mood")}
     assert found == {
         ("bbb", "duplicate examples", 2),
-        ("bbb", "a target's test text, never sampled for that target", 1),
+        ("bbb", "a target's test text, never sampled for that target", 4),
     }
 
 
@@ -144,6 +204,13 @@ def test_check_fingerprints_the_examples_and_not_the_bytes(tmp_path):
     assert conll["fingerprint"] not in check(tmp_path / "a.txt", "Ada B-LOC\nyi O\n", "ner")
 
 
+def test_check_warns_of_a_rare_entity_type_and_keeps_it(tmp_path):
+    text = "".join(f"Ada{at} B-PER\n\n" for at in range(5)) + "kashi B-PERC\n"
+    found = json.loads(check(tmp_path / "a.txt", text, "ner", "--json"))
+    assert found["labels"] == {"B-PER": 5, "B-PERC": 1}
+    assert found["warnings"] == {"rare labels that look like a typo of a common one": 1}
+
+
 @pytest.mark.parametrize(
     ("name", "text", "options", "message"),
     [
@@ -151,6 +218,8 @@ def test_check_fingerprints_the_examples_and_not_the_bytes(tmp_path):
         ("a.txt", "-DOCSTART- O\n", ["ner"], "an empty file"),
         ("a.txt", "Ada B-PER\n", ["ner", "--labels", "LOC,ORG"], "unknown entity types"),
         ("a.csv", "text,label\n", ["classification"], "an empty file"),
+        ("a.txt", "Ada B-PER\n", ["ner", "--format", "conl"], "Did you mean 'conll'"),
+        ("a.txt", "Ada B-PER\n", ["ner", "--format", "jsonl"], "not valid JSON"),
     ],
 )
 def test_check_refuses_what_a_run_would(tmp_path, name, text, options, message):

@@ -9,7 +9,6 @@ from openpyxl import Workbook
 
 from budgetxfer.corpora.readers import read_corpus
 from budgetxfer.errors import InputError
-from budgetxfer.safe_csv import write_csv
 from budgetxfer.selection.advice import advise
 from budgetxfer.selection.market import Budget, Price
 from budgetxfer.settings import Settings
@@ -204,11 +203,45 @@ def test_a_price_sheet_reads_the_same_however_it_was_saved(folder):
         assert read_prices(data, "prices", ["hau"]) == expected
 
 
-def test_only_an_ignored_column_of_numbers_is_named(caplog):
-    read_prices(b"language,price_per_word,remarks\nhau,0.05,quoted in 2027\n", "prices.csv", ["hau"])
-    assert not caplog.messages
-    read_prices(b"language,price_per_word,onboarding\nhau,0.05,900\n", "prices.csv", ["hau"])
-    assert "the column 'onboarding' are ignored" in caplog.text
+@pytest.mark.parametrize(
+    ("title", "cell", "hint"),
+    [
+        ("setup_cost_ngn", "9000", "Did you mean 'setup_cost'"),
+        ("max_sent", "up to 40", "Did you mean 'max_sentences'"),
+        ("onboarding", "KSh 1 200", "It knows price_per_sentence"),
+        ("", "$5", "It knows"),
+    ],
+)
+def test_an_unknown_column_of_amounts_is_refused(title, cell, hint):
+    with pytest.raises(InputError, match=f"line 1: the column '{title}' holds amounts.*{hint}"):
+        read_prices(f"language,price_per_word,{title}\nyor,0.1,\nhau,0.05,{cell}\n".encode(), "a.csv", ["hau", "yor"])
+
+
+def test_other_columns_of_a_price_sheet_are_ignored():
+    sheet = ",language,price_per_word,vendor id,quoted,valid,remarks\n0,hau,0.05,77,2027-01-04,04.02.2027,3 people\n"
+    assert read_prices(sheet.encode(), "a.csv", ["hau"]) == {"hau": Price(per_word=Decimal("0.05"))}
+
+
+@pytest.mark.parametrize(
+    "row", ["hau,90,,12.000,", "hau,1.20,,12.000,", "hau,0.5,,,1.000", "hau,1.500,,,", "hau,2,,,1.000"]
+)
+def test_an_amount_that_may_be_in_thousands_is_refused(row):
+    with pytest.raises(InputError, match=r"line 2: .* could mean"):
+        read_prices((HEADER + row).encode(), "prices.csv", ["hau"])
+
+
+@pytest.mark.parametrize(
+    ("row", "rate", "setup", "cap"),
+    [
+        ("hau,0.125,,,", "0.125", 0, None),
+        ('hau,1.25,,"12,000","1,000"', "1.25", 12000, 1000),
+        ('hau,"1,25",,12.000,1.000', "1.25", 12000, 1000),
+        ("hau,1.125,,0.5,", "1.125", 0.5, None),
+    ],
+)
+def test_a_clear_amount_is_read(row, rate, setup, cap):
+    expected = Price(Decimal(rate), setup=Decimal(setup), cap=cap)
+    assert read_prices((HEADER + row).encode(), "prices.csv", ["hau"]) == {"hau": expected}
 
 
 @pytest.mark.parametrize(
@@ -284,21 +317,75 @@ def test_sentences_that_have_published_labels_are_pointed_out(ask):
 
 
 def test_a_work_order_filled_in_as_told_is_read_back(ask, folder):
-    request = ask(5, "money", "near,1\nfar,0\n")
+    starts = ["@user", "- ", "=", "+234", "'@user", "'yan"]
+    originals = [f"{start}{text}" for start, text in zip(starts, made_up("near"), strict=False)]
+    (folder / "text/near.txt").write_text("\n".join(originals), "utf-8")
+    request = ask(6, "money", "near,1\nfar,0\n")
     advice = advise(request)
-    assert "B-PER I-PER" in printout(request, advice, write_files(request, advice, folder / "out"))
+    write_files(request, advice, folder / "out")
     assert "label" not in rows_of(folder / "out/already-labelled.csv")[0]
     rows = [
         row | {"label": "O " * (int(row["length"]) - 1) + "B-PER"} for row in rows_of(folder / "out/work-order.csv")
     ]
-    examples = read_corpus(write_csv(list(rows[0]), [list(row.values()) for row in rows]), "filled.csv", "ner").examples
-    assert examples == [(row["text"], row["label"]) for row in rows]
+    with (folder / "filled.csv").open("w", encoding="utf-8", newline="") as file:
+        csv.writer(file).writerows([list(rows[0]), *(row.values() for row in rows)])
+    examples = read_corpus((folder / "filled.csv").read_bytes(), "filled.csv", "ner").examples
+    assert sorted(examples) == [(text, "O " * text.count(" ") + "B-PER") for text in sorted(originals)]
+    assert sorted(ask(sources=["near=out/work-order.csv"]).sources["near"]) == sorted(originals)
+
+
+def test_every_printed_note_is_in_the_summary(ask, folder):
+    request = ask(5, "money", "near,1\n")
+    advice = advise(request)
+    files = write_files(request, advice, folder / "out")
+    printed = printout(request, advice, files).split("\n\n")[2]
+    notes = summary(request, advice, files)["notes"]
+    assert "".join(printed.split()) == "".join("".join(f"-{note}".split()) for note in notes)
+    assert "B-PER I-PER" in notes[-1]
+
+
+@pytest.mark.parametrize(
+    ("kind", "name", "header"), [("ner", "txt", ""), ("classification", "txt", ""), ("ner", "csv", "text\n")]
+)
+def test_three_sentences_on_a_line_are_priced_as_three(ask, folder, kind, name, header):
+    sentences = [f"{text.capitalize()} {text.split()[-1]}." for text in made_up("near", 30)]
+    lines = [" ".join(sentences[at : at + 3]) for at in range(0, 30, 3)]
+    (folder / f"near.{name}").write_text(header + "\n".join(lines), "utf-8")
+    advice = advise(ask(12, "money", "near,1\n", kind=kind, sources=[f"near.{name}"]))
+    [line] = advice.lines
+    assert len(line.sentences) == line.cost == 12 and set(line.sentences) < set(sentences)
+    assert "10 lines were split into 30 sentences" in advice.notes[0]
+
+
+@pytest.mark.parametrize(
+    ("name", "header", "tweet", "is_noted"),
+    [("txt", "", "Na gode. Sai gobe.", False), ("csv", "text\n", "Na gode. Sai gobe. Allah kiyaye!", True)],
+)
+def test_a_tweet_that_gets_one_class_stays_whole(ask, folder, name, header, tweet, is_noted):
+    (folder / f"near.{name}").write_text(header + "\n".join([tweet, *made_up("near", 3)]), "utf-8")
+    request = ask(kind="classification", sources=[f"near.{name}"])
+    assert request.sources["near"] == [tweet, *made_up("near", 3)]
+    assert any("in 1 of its 4 rows" in note for note in request.notes) == is_noted
+
+
+def test_the_target_texts_format_can_be_stated(ask, folder):
+    (folder / "text/tiv.txt").write_text("text\n" + "\n".join(made_up("tiv")), "utf-8")
+    assert ask().target_text == ["text", *made_up("tiv")]
+    assert ask(text_format="csv").target_text == made_up("tiv")
+
+
+def test_random_k_measures_no_overlap(ask, monkeypatch):
+    monkeypatch.delattr("budgetxfer.selection.advice.Overlap")
+    assert amounts(advise(ask(strategy="random-k"))) == {"near": 15, "far": 15}
 
 
 def test_a_budget_is_read_as_people_type_it():
     assert [read_budget({"money": text}).amount for text in ("1,000", "1 000", "12,50")] == [1000, 1000, 12.5]
     for unit, text in ("money", "lots"), ("money", "50%"), ("money", "$5"), ("sentences", "2.5"):
         with pytest.raises(InputError, match=f"--{unit} must be a"):
+            read_budget({unit: text})
+    for unit, text in ("money", "30.000"), ("sentences", "1.000"), ("words", "2.500"):
+        with pytest.raises(InputError, match=f"--{unit}: '{text}' could mean"):
             read_budget({unit: text})
 
 
@@ -319,6 +406,7 @@ def test_a_formula_stays_text_and_typed_labels_are_not_overwritten(ask, folder):
     request, order = ask(sources=["text/near.txt"]), folder / "out/work-order.csv"
     write_files(request, advise(request), folder / "out")
     assert rows_of(order)[0]["text"].startswith("'=1+1")
+    assert read_corpus(order.read_bytes(), order.name, "text").examples == [("=1+1 " + made_up("near")[0], "")]
     order.write_text("labels")
     with pytest.raises(InputError, match="--overwrite"):
         write_files(request, advise(request), folder / "out")

@@ -8,8 +8,10 @@ from pathlib import Path, PurePath
 from budgetxfer.addresses import public
 from budgetxfer.corpora import download
 from budgetxfer.corpora.catalogue import CATALOGUE, checksums
+from budgetxfer.corpora.corpus import Corpus
 from budgetxfer.corpora.readers import read_corpus
-from budgetxfer.corpora.sources import read_split
+from budgetxfer.corpora.sentences import split_sentences
+from budgetxfer.corpora.sources import read_corpora
 from budgetxfer.errors import InputError, unknown
 from budgetxfer.selection.advice import Request, Testbed, default_strategy
 from budgetxfer.selection.market import Budget, Price, Unit
@@ -18,7 +20,7 @@ from budgetxfer.sheets.files import excerpt
 from budgetxfer.sheets.numbers import Notation, is_number
 from budgetxfer.stages.recommend.price_sheet import read_prices
 from budgetxfer.study import PAPER_STRATEGIES, Dataset
-from budgetxfer.tasks import Example, Kind
+from budgetxfer.tasks import Kind
 
 USUAL_DATASET: dict[Kind, str] = {"ner": "masakhaner2", "classification": "afrisenti"}
 _NO_TRAINING_TEXT = {"orm", "tir"}
@@ -32,7 +34,11 @@ def read_budget(amounts: Mapping[Unit, str | None]) -> Budget:
     [(unit, text)] = given
     if not (is_number(text) and re.fullmatch(r"[-+\d\s.,eE]+", text)):
         raise InputError(f"--{unit} must be a number with no unit, such as 1000, not {excerpt(text)}.")
-    amount = Decimal(f"{Notation(points=frozenset('.'), currencies=frozenset()).read(text):.15g}")
+    try:
+        number = Notation(points=frozenset("."), currencies=frozenset()).read(text, may_be_thousands=True)
+    except ValueError as problem:
+        raise InputError(f"--{unit}: {problem}") from None
+    amount = Decimal(f"{number:.15g}")
     if unit != "money" and amount != amount.to_integral_value():
         raise InputError(f"--{unit} must be a whole number, not {text}.")
     return Budget(amount, unit)
@@ -45,6 +51,7 @@ def read_request(
     settings: Settings,
     *,
     target: str | None = None,
+    text_format: str | None = None,
     sources: Sequence[str] = (),
     price_sheet: str | None = None,
     strategy: str | None = None,
@@ -54,10 +61,10 @@ def read_request(
         raise InputError(unknown("strategy", strategy, strategies))
     if budget.unit == "money" and not price_sheet:
         raise InputError("A budget in money needs prices. Give a sheet with --prices.")
-    target_text = _read_text(target_file)
-    _refuse_paragraphs(public(target_file), target_text)
+    notes: list[str] = []
+    target_text = _sentences(_read_text(target_file, text_format), kind, public(target_file), notes)
     sources = sources or [USUAL_DATASET[kind]]
-    texts, origins = _read_sources(sources, settings)
+    texts, origins = _read_sources(sources, kind, settings, notes)
     labelled = {language for language, source in origins.items() if source == USUAL_DATASET[kind]}
     path = PurePath(target_file)
     if not target and path.stem not in texts and path.parent.name in texts:
@@ -65,7 +72,7 @@ def read_request(
     target = target or path.stem
     target = next((language for language in texts if language.casefold() == target.casefold()), target)
 
-    notes = list(_licence_notes(sources))
+    notes += _licence_notes(sources)
     if target in labelled:
         notes.append(f"The dataset already has {len(texts[target]):,} labelled '{target}' sentences. Use them too.")
     texts.pop(target, None)
@@ -79,13 +86,39 @@ def read_request(
             notes.append(f"Left out, since the sheet gives no price: {', '.join(unpriced)}.")
         texts = {code: text for code, text in (texts | {target: target_text}).items() if code in prices}
     if not texts:
-        raise InputError(
-            f"There is no source with text{' and a price' * bool(price_sheet)} beside '{target}'. Add one."
-        )
+        needs = "text and a price" if price_sheet else "text"
+        raise InputError(f"There is no source with {needs} apart from '{target}' itself. Add one.")
     strategy = strategy or default_strategy(kind, target_is_source=target in texts)
     return Request(
         kind, target, target_text, texts, prices, budget, strategy, seed, testbed, notes, labelled - {target}
     )
+
+
+def _sentences(corpus: Corpus, kind: Kind, name: str, notes: list[str]) -> list[str]:
+    """What is picked, counted and priced. A labelled example stays whole, and so does a row that gets one class."""
+    texts = [text for text, _ in corpus.examples]
+    if corpus.unit == "example":
+        _refuse_paragraphs(name, texts)
+        return texts
+    lines = [split_sentences(text) for text in texts]
+    several = sum(len(line) > 1 for line in lines)
+    if kind != "ner" and corpus.unit == "row" and several:
+        notes.append(
+            f"{name} has more than one sentence in {several:,} of its {len(texts):,} rows. A row gets one class, so "
+            "the plan counts and prices it once. To pay by the sentence, give a text file instead of a table."
+        )
+        lines = [[text] for text in texts]
+    elif kind != "ner" and 2 * several <= len(lines):
+        # These are tweets or the like, and a tweet of two sentences still gets one class.
+        lines = [line if len(line) > 2 else [text] for line, text in zip(lines, texts, strict=True)]
+    sentences = [sentence for line in lines for sentence in line]
+    _refuse_paragraphs(name, sentences)
+    if len(sentences) > len(texts):
+        notes.append(
+            f"{name} has more than one sentence on a line, so its {len(texts):,} lines were split into "
+            f"{len(sentences):,} sentences. Each is counted and priced on its own."
+        )
+    return sentences
 
 
 def _refuse_paragraphs(name: str, lines: Sequence[str]) -> None:
@@ -93,7 +126,7 @@ def _refuse_paragraphs(name: str, lines: Sequence[str]) -> None:
     if 2 * sum(length for length in lengths if length > PARAGRAPH) > sum(lengths):
         raise InputError(
             f"{name}: most of the text is in lines of over {PARAGRAPH} words, which look like paragraphs. "
-            "Each line is picked and priced as one sentence, so put one sentence on each line."
+            "A plan counts and prices sentences, so put one sentence on each line."
         )
 
 
@@ -103,40 +136,37 @@ def _refuse_copies(target: str, target_text: Sequence[str], sources: Mapping[str
         shared = len(own.intersection(sentences))
         if 2 * shared > min(len(own), len(sentences)) > 0:
             raise InputError(
-                f"The source '{language}' has {shared:,} of the very sentences of the target, '{target}'. "
+                f"The source '{language}' has {shared:,} of the same sentences as the target, '{target}'. "
                 f"If they are one language, give --target {language}. Otherwise leave that source out."
             )
 
 
-def _read_text(location: str) -> list[str]:
+def _read_text(location: str, text_format: str | None = None) -> Corpus:
     data = download.fetch(location)
-    return _texts(read_corpus(data, public(location), "text", file_type=download.suffix(location)).examples)
+    return read_corpus(data, public(location), "text", file_type=download.suffix(location), file_format=text_format)
 
 
-def _texts(examples: Sequence[Example]) -> list[str]:
-    return [example.text for example in examples if example.text]
-
-
-def _read_sources(sources: Sequence[str], settings: Settings) -> tuple[dict[str, list[str]], dict[str, str]]:
+def _read_sources(
+    sources: Sequence[str], kind: Kind, settings: Settings, notes: list[str]
+) -> tuple[dict[str, list[str]], dict[str, str]]:
     """Each language's sentences, and the source that it came from."""
     texts: dict[str, list[str]] = {}
     origins = {}
     for source in sources:
-        for language, sentences in _read_source(source, settings):
+        for language, corpus in _read_source(source, settings):
             if language in texts:
                 raise InputError(f"Two sources are both named '{language}'. Give one as NAME=FILE, or leave it out.")
-            _refuse_paragraphs(f"The source '{language}'", sentences)
-            if sentences:
+            if sentences := _sentences(corpus, kind, f"The source '{language}'", notes):
                 texts[language], origins[language] = sentences, source
     return texts, origins
 
 
-def _read_source(source: str, settings: Settings) -> list[tuple[str, list[str]]]:
+def _read_source(source: str, settings: Settings) -> list[tuple[str, Corpus]]:
     path = Path(source).expanduser()
     if source in CATALOGUE or "{language}" in source:
         dataset = Dataset(name=source) if source in CATALOGUE else Dataset(path=source)
         split = "train" if dataset.name or "{split}" in source else "all"
-        return [(code, _texts(rows)) for code, rows in read_split(dataset, "text", split, settings).items()]
+        return list(read_corpora(dataset, "text", split, settings).items())
     if path.exists():
         files = sorted(path.glob("[!.~]*")) if path.is_dir() else [path]
         return [(file.stem, _read_text(str(file))) for file in files if file.is_file()]

@@ -6,6 +6,7 @@ from typing import Any
 
 import yaml
 
+from budgetxfer.corpora.work_order import write_work_order
 from budgetxfer.errors import InputError
 from budgetxfer.safe_csv import write_csv
 from budgetxfer.selection.advice import Advice, Line, Request
@@ -25,7 +26,7 @@ HOW_TO_LABEL: dict[Kind, str] = {
 _COMPARED = 500  # sentences of each language, so that size alone makes none look alike
 
 
-def summary(request: Request, advice: Advice) -> dict[str, Any]:
+def summary(request: Request, advice: Advice, files: Sequence[Path] = ()) -> dict[str, Any]:
     lines = advice.lines
     return {
         "target": request.target,
@@ -36,8 +37,15 @@ def summary(request: Request, advice: Advice) -> dict[str, Any]:
         "free": amounts(advice.free),
         "cost": float(sum(line.cost or 0 for line in lines)) if request.prices else None,
         "coverage": round(advice.coverage, 6),
-        "notes": advice.notes,
+        "notes": notes(request, advice, files),
+        "files": list(map(str, files)),
     }
+
+
+def notes(request: Request, advice: Advice, files: Sequence[Path]) -> list[str]:
+    if files and advice.to_label:
+        return [*advice.notes, HOW_TO_LABEL[request.kind]]
+    return advice.notes
 
 
 def amounts(lines: Sequence[Line]) -> dict[str, int]:
@@ -68,12 +76,7 @@ def _plan_row(line: Line) -> tuple[object, ...]:
 
 
 def _sentence_list(lines: Sequence[Line], *to_fill: str) -> bytes:
-    rows = (
-        (line.language, rank, len(text.split()), text, *[None] * len(to_fill))
-        for line in lines
-        for rank, text in enumerate(line.sentences, 1)
-    )
-    return write_csv(("language", "rank", "length", "text", *to_fill), rows)
+    return write_work_order({line.language: line.sentences for line in lines}, *to_fill)
 
 
 def _targets(request: Request) -> tuple[list[str], str]:

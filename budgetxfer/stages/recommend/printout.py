@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from budgetxfer.selection.advice import Advice, Line, Request
-from budgetxfer.stages.recommend.outputs import HOW_TO_LABEL, amounts
+from budgetxfer.stages.recommend.outputs import amounts, notes
 
 MARGINAL = 0.01  # of coverage
 
@@ -15,17 +15,19 @@ _Row = tuple[str, str, str, str, str]
 def printout(request: Request, advice: Advice, files: Sequence[Path]) -> str:
     rows = [("Language", "Sentences", "Words", "Cost", "Why"), *_rows(advice)]
     width = max(len(row[0]) for row in rows)
-    table = (
-        f"{name:<{width}} {sentences:>10} {words:>10}{f' {cost:>12}' * bool(request.prices)}  {reason}".rstrip()
-        for name, sentences, words, cost, reason in rows
-    )
-    notes = [*advice.notes, *([HOW_TO_LABEL[request.kind]] if files and advice.to_label else [])]
+    table = []
+    for name, sentences, words, cost, reason in rows:
+        cost_cell = f" {cost:>12}" if request.prices else ""
+        table.append(f"{name:<{width}} {sentences:>10} {words:>10}{cost_cell}  {reason}".rstrip())
+    points = [
+        textwrap.fill(note, 100, initial_indent="- ", subsequent_indent="  ") for note in notes(request, advice, files)
+    ]
     return "\n".join(
         [
             f"Plan for {request.target} by {request.strategy}: {advice.coverage:.1%} coverage\n",
             *table,
             "",
-            *(textwrap.fill(note, 100, initial_indent="- ", subsequent_indent="  ") for note in notes),
+            *points,
             "",
             *([f"Wrote {path}" for path in files] or ["Add --to FOLDER for the work order and a study."]),
         ]
