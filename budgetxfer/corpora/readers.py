@@ -84,7 +84,7 @@ def _ner(file: CorpusFile) -> Corpus:
         first, _, rest = file.text.partition("\n")
         corpus = conll.read_text("\n" + rest if _is_header(first.split(), file) else file.text, file.name)
     elif grid := _headless_grid(file):
-        lines = (line for line in _grid_fields(grid) if not _is_header(line[1], file))
+        lines = ((line, fields) for line, fields in _grid_fields(grid) if line > 1 or not _is_header(fields, file))
         corpus = conll.read_cells(lines, file.name)
     else:
         rows, notes = _accepted(file.rows())
