@@ -117,7 +117,7 @@ def _ahead_in_part(standing: Standing) -> Iterator[str]:
         yield f"{lead.strategy} is ahead{_where(standing.results, won)}."
         yield f"There it leads {_margin(lead.within(won))}, which is firm on these targets."
         if not lost:
-            yield "It has no firm win elsewhere."
+            yield "It has no other firm win on this task."
     else:
         yield "No strategy is best everywhere."
         yield f"{lead.strategy} leads {_margin(lead.within(lead.wins))}{_where(standing.results, lead.wins)}."
@@ -146,7 +146,7 @@ def _runners_up(standing: Standing) -> Iterator[str]:
     if beaten := [duel.rival for duel in duels if duel.wins and not duel.losses]:
         yield f"{_names(*beaten)} also beat the baseline, by less."
     if best.strategy != lead.strategy and best.delta > max(0, lead.delta):
-        yield f"{_names(best.strategy)} has a higher mean, but its lead is not firm."
+        yield f"{_names(best.strategy)} has a higher mean, but no firm win over the baseline."
 
 
 def _margin(lead: Lead) -> str:
