@@ -24,7 +24,9 @@ def name_among(language: str, names: Collection[str]) -> str | None:
     """What a source calls this language: its own name, its FLORES code, or ours for that code."""
     scripts = [name for name in names if re.fullmatch(rf"{re.escape(language)}_[A-Z][a-z]{{3}}", name)]
     guesses = [language, _CODES.get(language, f"{language}_Latn"), language_of(language)]
-    return next((name for name in guesses + scripts * (len(scripts) == 1) if name in names), None)
+    if len(scripts) == 1:
+        guesses += scripts
+    return next((name for name in guesses if name in names), None)
 
 
 def unpack(archive: bytes, name: str) -> dict[str, bytes]:

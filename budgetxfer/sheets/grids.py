@@ -39,7 +39,11 @@ def text_grids(text: str, name: str) -> list[Grid]:
 
 
 def _split(text: str, delimiter: str) -> Iterator[Line]:
-    """Unlike the csv module, this takes a quote that opens no well-formed cell for part of the text."""
+    """A quote that opens no well-formed cell is part of the text.
+
+    The csv module cannot do this. In a file where some tweets are quoted and others begin with a bare quote, as in
+    AfriSenti, it either runs rows together, refuses the file, or leaves the quoting in the text.
+    """
     # To swallow the next row of a TSV, a stray quote would have to span both a tab and a line break.
     inside = r'(?:[^"\t]++|"")*+|(?:[^"\n]++|"")*+' if delimiter == "\t" else r'(?:[^"]++|"")*+'
     cell = re.compile(rf'(?: *+"({inside})" *+|([^{delimiter}\n]*+))([{delimiter}\n])')

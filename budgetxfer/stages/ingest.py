@@ -47,15 +47,15 @@ def start(store: Store, study: Study, settings: Settings, *, narrowed: bool = Fa
     except (OSError, WorkFailed) as error:
         fix = "Set BUDGETXFER_STORE to a folder or bucket that you can write to."
         raise InputError(f"Cannot write to the store {store.location('')}: {error}. {fix}") from None
-    shelf = _RawFiles(store)
+    cache = _RawFiles(store)
     previous = pointed_run(store, study.name, "latest")
     manifest = Manifest(
         study=Study.model_validate(_without_secrets(study.model_dump(mode="json"))),
         narrowed=narrowed,
         started=started,
         release=version("budgetxfer"),
-        matrices=freeze_matrices(study, shelf),
-        datasets=freeze_datasets(study, settings, shelf),
+        matrices=freeze_matrices(study, cache),
+        datasets=freeze_datasets(study, settings, cache),
         models=models,
         previous=previous.id if previous else None,
     )
@@ -68,9 +68,9 @@ def start(store: Store, study: Study, settings: Settings, *, narrowed: bool = Fa
 
 def ingest(run: Run, dataset: str) -> None:
     kind, source = run.study.datasets[dataset]
-    shelf = _RawFiles(run.store)
+    cache = _RawFiles(run.store)
     languages = [name for name in task_languages(run.manifest.datasets) if name in (source.languages or [name])]
-    files = unpacked(run.manifest.datasets[dataset].files, languages, shelf.load, shelf)
+    files = unpacked(run.manifest.datasets[dataset].files, languages, cache.load, cache)
     if not files and dataset == PARALLEL:
         fix = f"Name other text under 'parallel', or set 'similarity: {TEXT_OVERLAP}', which needs none."
         raise InputError(f"The parallel text has none of the study's languages. {fix}")

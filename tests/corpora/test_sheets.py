@@ -1,3 +1,4 @@
+import csv
 import io
 
 import openpyxl
@@ -80,6 +81,20 @@ def test_a_workbook_is_searched_for_the_sheet_with_the_table():
 )
 def test_a_matrix_has_sources_down_and_targets_across(data):
     assert read_matrix(data, "ours.csv") == MATRIX
+
+
+def test_the_csv_module_cannot_read_quoted_cells_beside_bare_quotes():
+    text = 'language\tprice\n"ya ce ""to"""\t1\n"Wai haka\t2\nlafiya\t3\n'
+    expected = ['ya ce "to"', '"Wai haka', "lafiya"]
+    assert [row["language"] for row in read_sheet(text.encode(), "a.tsv", COLUMNS)] == expected
+
+    def by_csv(**dialect):
+        return [row["language"] for row in csv.DictReader(io.StringIO(text), delimiter="\t", **dialect)]
+
+    assert by_csv() == [expected[0], "Wai haka\t2\nlafiya\t3\n"]
+    assert by_csv(quoting=csv.QUOTE_NONE) == ['"ya ce ""to"""', *expected[1:]]
+    with pytest.raises(csv.Error):
+        by_csv(strict=True)
 
 
 def test_limits_are_refused_before_parsing(monkeypatch):
