@@ -7,7 +7,7 @@ from typing import Any
 
 import torch
 import transformers
-from transformers import PreTrainedModel
+from transformers import PreTrainedModel, PreTrainedTokenizerFast
 from workload import Workload
 
 from budgetxfer.modeling.encoding import Piece, decode, encode
@@ -20,16 +20,16 @@ transformers.logging.disable_progress_bar()
 Outcome = tuple[list[str], float]
 
 
-def ours(work: Workload, model: Any, tokenizer: Any, seed: int, *, compiled: bool = False) -> Outcome:
+def ours(work: Workload, model: PreTrainedModel, tokenizer: PreTrainedTokenizerFast, seed: int) -> Outcome:
     recipe: Any = work.recipe
     device = torch.device(work.device)
-    result = fine_tune(
-        model, tokenizer, work.kind, work.training, work.validation, recipe, seed, device, compiled=compiled
-    )
+    result = fine_tune(model, tokenizer, work.kind, work.training, work.validation, recipe, seed, device)
     return result.predictor.predict([example.text for example in work.test]), 0.0
 
 
-def peer(work: Workload, model: Any, tokenizer: Any, seed: int, **options: Any) -> Outcome:
+def peer(
+    work: Workload, model: PreTrainedModel, tokenizer: PreTrainedTokenizerFast, seed: int, **options: Any
+) -> Outcome:
     """`transformers.Trainer` with dynamic padding, SDPA and fused AdamW."""
     recipe, on_cpu = work.recipe, work.device == "cpu"
     training, validation, test = (

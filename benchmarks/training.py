@@ -10,6 +10,7 @@ import statistics
 import sys
 import tempfile
 import time
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -18,10 +19,12 @@ import arms
 import torch
 import workload
 from processes import in_new_process, peak_gb
+from transformers import PreTrainedModel, PreTrainedTokenizerFast
 from workload import Recipe, Workload
 
-from budgetxfer.modeling.devices import DTYPES, choose_device, describe
+from budgetxfer.modeling.devices import DTYPES, choose_device, choose_precision, describe
 from budgetxfer.modeling.encoding import encode
+from budgetxfer.modeling.linear import has_onednn, onednn_linear
 from budgetxfer.modeling.loading import load_model
 from budgetxfer.modeling.tokenizing import load_tokenizer
 from budgetxfer.tasks import METRICS, label_counts
@@ -30,7 +33,6 @@ ARMS = {
     "ours": partial(arms.ours),
     "peer": partial(arms.peer),
     "peer-grouped": partial(arms.peer, train_sampling_strategy="group_by_length"),
-    "ours-compiled": partial(arms.ours, compiled=True),
     "peer-compiled": partial(arms.peer, torch_compile=True),
 }
 
@@ -54,7 +56,7 @@ def measure(arm: str, work: Workload, seed: int) -> dict[str, float]:
     }
 
 
-def _nominal_operations(work: Workload, model: Any, tokenizer: Any) -> int:
+def _nominal_operations(work: Workload, model: PreTrainedModel, tokenizer: PreTrainedTokenizerFast) -> int:
     """The matrix products of every layer on every real token: two operations a weight forward, and four back."""
     weights = sum(weight.numel() for name, weight in model.named_parameters() if ".layer." in name)
     training, validation, test = (
@@ -67,18 +69,25 @@ def _nominal_operations(work: Workload, model: Any, tokenizer: Any) -> int:
 
 
 def peak_flops(device: str, precision: str) -> float:
+    """The best that any library at hand reaches: torch's own choice, oneDNN or NumPy's BLAS."""
     size = 8192 if device == "cuda" else 2048
     matrix = torch.randn(size, size, device=device, dtype=DTYPES[precision])
+    products: list[Callable[[], Any]] = [lambda: matrix @ matrix]
+    if device == "cpu" and precision == "fp32":
+        if has_onednn():
+            products.append(lambda: onednn_linear(matrix, matrix))
+        products.append(lambda: matrix.numpy() @ matrix.numpy())
     timings = []
-    for _ in range(6):
-        started = time.perf_counter()
-        (matrix @ matrix)[0, 0].item()
-        timings.append(time.perf_counter() - started)
+    for product in products:
+        for _ in range(6):
+            started = time.perf_counter()
+            product()[0, 0].item()
+            timings.append(time.perf_counter() - started)
     return 2 * size**3 / min(timings)
 
 
 def build_workload(options: argparse.Namespace, scratch: Path) -> Workload:
-    device = choose_device(options.device).type
+    device = choose_device(options.device)
     examples_of = workload.random_examples if options.random else workload.real_examples
     # A child starts with its parent's peak memory on its record, so the parent holds nothing large.
     examples, test = in_new_process(examples_of, options.task, options.examples, options.test)
@@ -86,11 +95,9 @@ def build_workload(options: argparse.Namespace, scratch: Path) -> Workload:
         folder = in_new_process(workload.random_model, options.model, scratch)
     else:
         folder = workload.real_model(options.model)
-    recipe = Recipe(
-        options.learning_rate, options.epochs, options.precision or ("bf16" if device == "cuda" else "fp32")
-    )
+    recipe = Recipe(options.learning_rate, options.epochs, choose_precision(options.precision, device))
     held, kind = len(examples) // 10, workload.DATASETS[options.task][1]
-    return Workload(folder, options.layers, kind, examples[held:], examples[:held], test, recipe, device)
+    return Workload(folder, options.layers, kind, examples[held:], examples[:held], test, recipe, device.type)
 
 
 def compare(work: Workload, chosen: list[str], rounds: int) -> dict[str, Any]:
@@ -126,7 +133,7 @@ def main() -> None:
     parser.add_argument("--layers", type=int)
     parser.add_argument("--learning-rate", type=float, default=5e-5)
     parser.add_argument("--device", choices=["auto", "cpu", "cuda"], default="auto")
-    parser.add_argument("--precision", choices=DTYPES, help="by default bf16 on a GPU and fp32 on a CPU")
+    parser.add_argument("--precision", choices=["auto", *DTYPES], default="auto", help="every arm gets the same")
     parser.add_argument("--rounds", type=int, default=1, help="each has its own seed, and times are medians")
     parser.add_argument("--also", nargs="*", choices=list(ARMS)[2:], help="arms beside ours and the peer")
     options = parser.parse_args()
@@ -143,7 +150,8 @@ def main() -> None:
         row = "{seconds:7.1f}  {load_seconds:7.1f}  {checkpoint_seconds:11.1f}"
         row += "  {peak_memory_gb:7.2f}  {share_of_peak:7.0%}"
         print(f"{arm:14} {row.format(**result)}  {' '.join(f'{f1:.3f}' for f1 in result['f1'])}")
-    print(f"Speed-up over the peer: {summary['speedup']:.2f}")
+    for arm, result in list(summary["arms"].items())[1:]:
+        print(f"Speed-up over {arm}: {result['seconds'] / summary['arms']['ours']['seconds']:.2f}")
 
 
 if __name__ == "__main__":

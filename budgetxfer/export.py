@@ -11,9 +11,9 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from budgetxfer import layout
 from budgetxfer.analysis.scoring import Gold
 from budgetxfer.errors import InputError
-from budgetxfer.modeling.devices import choose_device
+from budgetxfer.modeling.devices import choose_device, choose_precision
 from budgetxfer.modeling.hub import model_folder
-from budgetxfer.modeling.loading import load_model, load_weights
+from budgetxfer.modeling.loading import load_model, load_weights, save_model
 from budgetxfer.modeling.prediction import Predictor
 from budgetxfer.modeling.tokenizing import load_tokenizer
 from budgetxfer.records import Cell
@@ -39,7 +39,7 @@ def export(run: Run, cell: Cell, folder: Path, settings: Settings) -> None:
             log.info("The store has no weights for %s, so it is trained again", cell.label)
             predictor = fit(run, cell, settings).predictor
         draft = Path(scratch, "model")
-        predictor.model.save_pretrained(draft)
+        save_model(predictor.model, draft)
         predictor.tokenizer.save_pretrained(draft)
         (draft / "README.md").write_text(_card(run, cell, predictor), encoding="utf-8")
         folder.mkdir(exist_ok=True)
@@ -54,9 +54,10 @@ def _kept(run: Run, cell: Cell, settings: Settings) -> Predictor:
     source = model_folder(frozen)
     model = load_model(source, frozen.layers, kind, load_training(run.store, cell.training).labels)
     load_weights(model, weights)
-    model.to(choose_device(settings.device, recipe.precision))
+    device = choose_device(settings.device)
+    model.to(device)
     tokenizer = load_tokenizer(source, split_words=kind == "ner")
-    return Predictor.of(model, tokenizer, kind, recipe.max_length, recipe.precision)
+    return Predictor.of(model, tokenizer, kind, recipe.max_length, choose_precision(recipe.precision, device))
 
 
 def _card(run: Run, cell: Cell, predictor: Predictor) -> str:

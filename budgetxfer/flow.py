@@ -62,6 +62,8 @@ def prepare(study: str | Path, settings: Settings, *, only_planning: bool = Fals
     """Every stage up to and including the plan."""
     whole = load_study(study)
     part = whole.narrowed(**narrowing)
+    if not only_planning:
+        train.check_precision(part, settings)
     # A run that will train nothing must not tell the watcher that this data has been dealt with.
     run = ingest.start(open_store(settings.store), part, settings, narrowed=only_planning or part != whole)
     for dataset in run.manifest.datasets:

@@ -23,8 +23,6 @@ class Settings(BaseSettings):
     """Where similarity and training run."""
     device: Literal["auto", "cpu", "cuda"] = "auto"
     """`cuda` fails where there is no GPU; `auto` then takes the CPU."""
-    compile: bool = False
-    """Train through `torch.compile`, which on a GPU also captures CUDA graphs. Off until it is measured on one."""
     max_tasks: int = Field(default=512, gt=0)
     """Past this many trainings, several share one Airflow task."""
     retries: int = Field(default=2, ge=0)

@@ -152,7 +152,8 @@ class Training(Section):
     max_epochs: Count = 10
     patience: Count = 3
     validation_fraction: float = Field(default=0.1, ge=0, lt=1)
-    precision: Literal["fp32", "bf16", "fp16"] = "fp32"
+    precision: Literal["auto", "fp32", "bf16", "fp16"] = "fp32"
+    """`auto` is the fastest that the device has in hardware."""
 
 
 class Study(Section):

@@ -1,6 +1,8 @@
 """Attention within each sequence of a packed row. Tensors are (tokens, heads, head size)."""
 
 from collections.abc import Callable
+from itertools import groupby
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -12,19 +14,77 @@ from budgetxfer.modeling.packing import Batch
 Attend = Callable[[Tensor, Tensor, Tensor, nn.Dropout], Tensor]
 
 
-def one_by_one(batch: Batch, *, reads_only: bool) -> Attend:
+def by_sequence(batch: Batch, *, reads_only: bool) -> Attend:
     """Does no wasted arithmetic, which is what counts on a CPU."""
     query_counts = batch.read_counts if reads_only else batch.lengths
 
+    # In bf16, each sentence length would need oneDNN kernels of its own, which take longer to build than to run.
+    @torch.autocast("cpu", enabled=False)
     def attend(query: Tensor, key: Tensor, value: Tensor, dropout: nn.Dropout) -> Tensor:
-        queries = (query * query.shape[-1] ** -0.5).split(query_counts)
-        attended = []
-        for q, k, v in zip(queries, key.split(batch.lengths), value.split(batch.lengths), strict=True):
-            weights = torch.bmm(q.transpose(0, 1), k.permute(1, 2, 0)).softmax(-1)
-            attended.append(torch.bmm(dropout(weights), v.transpose(0, 1)).transpose(0, 1))
-        return torch.cat(attended)
+        query, key, value = query.float() * query.shape[-1] ** -0.5, key.float(), value.float()
+        if dropout.training:
+            return _OneByOne.apply(query, key, value, query_counts, batch.lengths, dropout)
+        return _equal_lengths_together(query, key, value, query_counts, batch.lengths)
 
     return attend
+
+
+class _OneByOne(torch.autograd.Function):
+    """The backward pass is written out, because autograd's bookkeeping for so many small products outweighs them."""
+
+    @staticmethod
+    def forward(
+        context: Any,
+        query: Tensor,
+        key: Tensor,
+        value: Tensor,
+        counts: list[int],
+        lengths: list[int],
+        dropout: nn.Dropout,
+    ) -> Tensor:
+        context.counts, context.steps = counts, []
+        attended = []
+        for q, k, v in zip(_split(query, counts), _split(key, lengths), _split(value, lengths), strict=True):
+            weights = torch.bmm(q, k.mT).softmax(-1)
+            kept = dropout(weights)
+            attended.append(torch.bmm(kept, v))
+            context.steps.append((q, k, v, weights, kept))
+        return _join(attended)
+
+    @staticmethod
+    def backward(context: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:
+        to_query, to_key, to_value = [], [], []
+        for (q, k, v, weights, kept), own in zip(context.steps, _split(gradient, context.counts), strict=True):
+            scores = torch.bmm(own, v.mT).mul_(kept)
+            scores.addcmul_(weights, scores.sum(-1, keepdim=True), value=-1)
+            to_query.append(torch.bmm(scores, k))
+            to_key.append(torch.bmm(scores.mT, q))
+            to_value.append(torch.bmm(kept.mT, own))
+        del context.steps
+        return _join(to_query), _join(to_key), _join(to_value), None, None, None
+
+
+def _split(row: Tensor, counts: list[int]) -> tuple[Tensor, ...]:
+    """Each sequence as (heads, tokens, head size)."""
+    return row.transpose(0, 1).split(counts, dim=1)
+
+
+def _join(sequences: list[Tensor]) -> Tensor:
+    return torch.cat([sequence.transpose(0, 1) for sequence in sequences])
+
+
+def _equal_lengths_together(query: Tensor, key: Tensor, value: Tensor, counts: list[int], lengths: list[int]) -> Tensor:
+    """Without dropout, torch has a fused kernel. Prediction sorts by length, so a few calls cover a batch."""
+    attended = []
+    for (count, length), same in groupby(zip(counts, lengths, strict=True)):
+        size = len(list(same))
+        q, query = query[: size * count], query[size * count :]
+        k, key = key[: size * length], key[size * length :]
+        v, value = value[: size * length], value[size * length :]
+        if count:
+            stacked = (row.unflatten(0, (size, -1)).transpose(1, 2) for row in (q, k, v))
+            attended.append(scaled_dot_product_attention(*stacked, scale=1.0).transpose(1, 2).flatten(0, 1))
+    return torch.cat(attended)
 
 
 def all_at_once(batch: Batch, *, reads_only: bool) -> Attend:

@@ -1,48 +1,51 @@
-"""Chooses the device. The study, never the device, decides the precision."""
-
-import platform
-from collections.abc import Iterator
-from contextlib import contextmanager
+"""Chooses the device and the precision."""
 
 import torch
 
 from budgetxfer.errors import InputError
 
 DTYPES = {"fp32": torch.float32, "bf16": torch.bfloat16, "fp16": torch.float16}
+_FIRST_WITH_TENSOR_CORES = (7, 0)
 
 
-def choose_device(wanted: str = "auto", precision: str = "fp32") -> torch.device:
+def choose_device(wanted: str = "auto") -> torch.device:
     has_gpu = torch.cuda.is_available()
     if wanted == "cuda" and not has_gpu:
         raise InputError(
             "A GPU was asked for and this worker sees none. Check the driver, the container runtime and that torch is "
             "a CUDA build, or ask for no GPU."
         )
-    device = torch.device("cuda" if has_gpu and wanted != "cpu" else "cpu")
-    if device.type == "cuda" and precision == "bf16" and not torch.cuda.is_bf16_supported(including_emulation=False):
-        raise InputError(f"{describe(device)} has no bf16. Set 'training: {{precision: fp16}}' in the study.")
-    return device
+    return torch.device("cuda" if has_gpu and wanted != "cpu" else "cpu")
+
+
+def choose_precision(wanted: str, device: torch.device) -> str:
+    """`auto` is the fastest that the hardware has. A CPU can emulate the others, and a GPU cannot."""
+    if wanted == "bf16" and device.type == "cuda" and not _has_bf16(device):
+        raise InputError(f"{describe(device)} has no bf16. Set 'training: {{precision: auto}}' in the study.")
+    if wanted != "auto":
+        return wanted
+    if _has_bf16(device):
+        return "bf16"
+    if device.type == "cuda" and torch.cuda.get_device_capability(device) >= _FIRST_WITH_TENSOR_CORES:
+        return "fp16"
+    return "fp32"
+
+
+def _has_bf16(device: torch.device) -> bool:
+    if device.type == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    features = torch.cpu.get_capabilities()
+    has_instructions = any(features.get(name) for name in ("avx512_bf16", "amx_bf16", "bf16"))
+    return has_instructions and torch.backends.mkldnn.is_available()  # torch reaches them only through oneDNN
 
 
 def autocast(device: torch.device, precision: str) -> torch.autocast:
     return torch.autocast(device.type, DTYPES[precision], enabled=precision != "fp32")
 
 
-@contextmanager
-def steady_memory(precision: str = "fp32") -> Iterator[None]:
-    """oneDNN keeps a kernel for every shape that it meets, and every packed batch has a new one, so the heap grows.
-
-    In float32 it is no faster than torch's own kernels.
-    """
-    was_enabled = torch.backends.mkldnn.enabled
-    torch.backends.mkldnn.enabled = was_enabled and precision != "fp32"  # type: ignore[assignment]
-    try:
-        yield
-    finally:
-        torch.backends.mkldnn.enabled = was_enabled
-
-
 def describe(device: torch.device) -> str:
     if device.type == "cuda":
         return torch.cuda.get_device_name(device)
-    return f"{platform.machine()} CPU, {torch.get_num_threads()} thread{'s' * (torch.get_num_threads() > 1)}"
+    features, threads = torch.cpu.get_capabilities(), torch.get_num_threads()
+    name = features.get("cpu_name") or features["architecture"]
+    return f"{name} CPU ({torch.backends.cpu.get_cpu_capability()}), {threads} {'threads' if threads > 1 else 'thread'}"

@@ -1,31 +1,39 @@
-"""Dropout for the CPU, where drawing torch's masks can cost a fifth of a training step."""
+"""Dropout for the CPU, where drawing a new mask for every call can cost a fifth of a training step."""
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
-_LEVELS = 2**16
+_LEAST_STARTS = 2**21
+
+
+class Masks:
+    """One long run of independent draws. Each mask is a stretch of it that starts at a random place."""
+
+    def __init__(self, p: float, seed: int) -> None:
+        self.p, self.rng = p, np.random.default_rng(seed)
+        self.draws = torch.empty(0)
+
+    def take(self, shape: torch.Size) -> Tensor:
+        size = shape.numel()
+        if len(self.draws) < size + _LEAST_STARTS:
+            kept = self.rng.random(size + 2 * _LEAST_STARTS, np.float32) >= self.p
+            self.draws = torch.from_numpy(kept) / (1 - self.p)
+        start = self.rng.integers(len(self.draws) - size)
+        return self.draws[start : start + size].view(shape)
 
 
 class CheapDropout(nn.Dropout):
-    """The same distribution, from 16 random bits an element."""
-
-    def __init__(self, p: float, bits: np.random.BitGenerator) -> None:
-        super().__init__(p)
-        self.bits = bits
+    def __init__(self, masks: Masks) -> None:
+        super().__init__(masks.p)
+        self.masks = masks
 
     def forward(self, values: Tensor) -> Tensor:
-        dropped = round(self.p * _LEVELS)
-        if not self.training or not 0 < dropped < _LEVELS:
-            return super().forward(values)
-        size = values.numel()
-        keep = self.bits.random_raw(size // 4 + 1).view(np.uint16)[:size] >= dropped
-        scaled = np.multiply(keep, np.float32(_LEVELS / (_LEVELS - dropped)))
-        return values * torch.from_numpy(scaled).view(values.shape).to(values.dtype)
+        return values * self.masks.take(values.shape) if self.training else values
 
 
 def use_cheap_dropout(model: nn.Module, seed: int) -> None:
-    bits = np.random.SFC64(seed)
+    masks: dict[float, Masks] = {}
     for name, module in list(model.named_modules()):
-        if type(module) is nn.Dropout:
-            model.set_submodule(name, CheapDropout(module.p, bits))
+        if type(module) is nn.Dropout and 0 < module.p < 1:
+            model.set_submodule(name, CheapDropout(masks.setdefault(module.p, Masks(module.p, seed + len(masks)))))

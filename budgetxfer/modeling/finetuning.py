@@ -5,28 +5,28 @@ from __future__ import annotations
 import logging
 import math
 from collections.abc import Callable, Iterator, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 import torch
+from transformers import PreTrainedModel, PreTrainedTokenizerFast
 
 from budgetxfer.errors import WorkFailed
+from budgetxfer.modeling.devices import choose_precision
 from budgetxfer.modeling.dropout import use_cheap_dropout
 from budgetxfer.modeling.encoding import Piece, encode
-from budgetxfer.modeling.network import Packed, can_pack
+from budgetxfer.modeling.memory import reusing_memory
 from budgetxfer.modeling.optimizing import Stepper
 from budgetxfer.modeling.packing import pack
 from budgetxfer.modeling.prediction import Predictor
 from budgetxfer.modeling.stopping import EarlyStopping, constant_score
-from budgetxfer.modeling.vocabulary import TrimmedVocabulary
+from budgetxfer.modeling.vocabulary import trim_vocabulary
 from budgetxfer.tasks import METRICS, Example, Kind, units
 
 if TYPE_CHECKING:
     from budgetxfer.study import Training
 
 log = logging.getLogger(__name__)
-
-COMPILED_ROW_MULTIPLE = 256
 
 
 class EpochResult(NamedTuple):
@@ -47,9 +47,10 @@ def shuffled_batches(count: int, batch_size: int, seed: int, epoch: int) -> Iter
     return (order[start : start + batch_size] for start in range(0, count, batch_size))
 
 
+@reusing_memory()
 def fine_tune(
-    model: Any,
-    tokenizer: Any,
+    model: PreTrainedModel,
+    tokenizer: PreTrainedTokenizerFast,
     kind: Kind,
     training: Sequence[Example],
     validation: Sequence[Example],
@@ -57,11 +58,11 @@ def fine_tune(
     seed: int,
     device: torch.device,
     *,
-    compiled: bool = False,
     show_progress: Callable[[int, int], None] = lambda done, total: None,
 ) -> FineTuned:
     """Leaves `model` on `device` with the weights of its best epoch, or of its last if validation names none."""
-    predictor = Predictor.of(model, tokenizer, kind, settings.max_length, settings.precision)
+    precision = choose_precision(settings.precision, device)
+    predictor = Predictor.of(model, tokenizer, kind, settings.max_length, precision)
     network, max_length = predictor.network, predictor.max_length
     held_texts = [example.text for example in validation]
     pieces = encode(tokenizer, kind, [example.text for example in training], max_length)
@@ -70,26 +71,20 @@ def fine_tune(
         raise WorkFailed("The model's tokenizer finds nothing to read in the training text.")
     labels = [_label_ids(piece, units(kind, training[piece.sentence].label), model.config.label2id) for piece in pieces]
 
-    vocabulary = TrimmedVocabulary(model, [*pieces, *held_pieces])
-    pieces, held_pieces = vocabulary.renumber(pieces), vocabulary.renumber(held_pieces)
+    embedding = trim_vocabulary(model, pieces)
     torch.manual_seed(seed)
-    compiled = compiled and can_pack(model)
-    if device.type == "cpu" and not compiled:
+    if device.type == "cpu":
         use_cheap_dropout(model, seed)
     model.to(device)
-    if compiled:
-        torch.compiler.reset()  # an earlier training's graphs count towards torch's limit, and fit another table
-        network = Packed(model, kind, masked=True)
-        network.compile(mode="reduce-overhead", dynamic=False)
     total_steps = math.ceil(len(pieces) / settings.batch_size) * settings.max_epochs
-    stepper = Stepper(network, settings, total_steps)
+    stepper = Stepper(network, settings, precision, total_steps)
 
     def train_epoch(epoch: int) -> float:
         network.train()
         losses = []
         for rows in shuffled_batches(len(pieces), settings.batch_size, seed, epoch):
             wanted = [label for row in rows for label in labels[row]]
-            batch = pack([pieces[row] for row in rows], device, wanted, COMPILED_ROW_MULTIPLE if compiled else 1)
+            batch = pack([pieces[row] for row in rows], device, wanted)
             losses.append(stepper.step(batch))
             show_progress(stepper.steps, total_steps)
         loss = torch.stack(losses).mean().item()
@@ -98,6 +93,7 @@ def fine_tune(
         return loss
 
     def validate() -> float | None:
+        embedding.decay = stepper.decay
         predicted = predictor.predict_pieces(held_texts, held_pieces)
         return METRICS[kind].score([example.label for example in validation], predicted) if validation else None
 
@@ -118,8 +114,7 @@ def fine_tune(
             break
     if best:
         stepper.restore(best)
-    stepper.optimizer.state.clear()  # frees twice the model's size before the full table comes back
-    vocabulary.restore(stepper.decay)
+    embedding.decay = stepper.decay
     truncated = sum(piece.truncated for piece in (*pieces, *held_pieces))
     return FineTuned(predictor, history, stopping.best_epoch, truncated)
 

@@ -11,6 +11,7 @@ from torch import nn
 from transformers import AutoConfig, PreTrainedConfig, PreTrainedModel
 
 from budgetxfer.errors import InputError
+from budgetxfer.modeling.vocabulary import restore_vocabulary
 from budgetxfer.tasks import Kind
 
 _CLASSES = {
@@ -73,7 +74,14 @@ def _reset_head(model: PreTrainedModel, seed: int) -> None:
 
 
 def dump_weights(model: PreTrainedModel) -> bytes:
+    restore_vocabulary(model)
     return safetensors.torch.save(model.state_dict())
+
+
+def save_model(model: PreTrainedModel, folder: Path) -> None:
+    restore_vocabulary(model)
+    with quietly():
+        model.save_pretrained(folder)
 
 
 def load_weights(model: PreTrainedModel, weights: bytes) -> None:

@@ -1,14 +1,14 @@
 """Runs a `transformers` model on a packed batch, through the model's own modules and weights."""
 
 import logging
-from typing import Any
 
 import torch
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 from transformers import PreTrainedModel
 
-from budgetxfer.modeling.attention import Attend, all_at_once, one_by_one
+from budgetxfer.modeling.attention import Attend, all_at_once, by_sequence
+from budgetxfer.modeling.linear import use_fastest_linear
 from budgetxfer.modeling.packing import Batch
 from budgetxfer.tasks import Kind
 
@@ -35,6 +35,7 @@ def _first_position(model: PreTrainedModel) -> int:
 
 def build_network(model: PreTrainedModel, kind: Kind | None) -> nn.Module:
     """Maps a batch to one row for each read: its logits or, with no `kind`, its last hidden state."""
+    use_fastest_linear(model)
     if can_pack(model):
         return Packed(model, kind)
     log.info("%s models cannot be packed, so this one runs padded, which is slower", model.config.model_type)
@@ -42,7 +43,7 @@ def build_network(model: PreTrainedModel, kind: Kind | None) -> nn.Module:
 
 
 class Packed(nn.Module):
-    def __init__(self, model: Any, kind: Kind | None, *, masked: bool = False) -> None:
+    def __init__(self, model: PreTrainedModel, kind: Kind | None, *, masked: bool = False) -> None:
         """`masked` asks for the GPU's kind of attention on a CPU too."""
         super().__init__()
         self.model, self.kind, self.masked = model, kind, masked
@@ -54,17 +55,17 @@ class Packed(nn.Module):
         if hasattr(base, "embeddings_project"):
             hidden = base.embeddings_project(hidden)
 
-        attention = all_at_once if self.masked or not hidden.is_cpu else one_by_one
+        attention = all_at_once if self.masked or not hidden.is_cpu else by_sequence
         *layers, last = base.encoder.layer
         attend = attention(batch, reads_only=False)
         for layer in layers:
             hidden = self._layer(layer, hidden, hidden, attend)
         # Nothing looks at the last layer's other outputs, so only the reads are computed.
         hidden = self._layer(last, hidden.index_select(0, batch.reads), hidden, attention(batch, reads_only=True))
-        return self._head(hidden) if self.kind else hidden
+        return (self._head(hidden) if self.kind else hidden)[: batch.real_reads]
 
     @staticmethod
-    def _layer(layer: Any, queries: Tensor, context: Tensor, attend: Attend) -> Tensor:
+    def _layer(layer: nn.Module, queries: Tensor, context: Tensor, attend: Attend) -> Tensor:
         own = layer.attention.self
         heads = (own.num_attention_heads, own.attention_head_size)
         projected = own.query(queries), own.key(context), own.value(context)
@@ -88,10 +89,11 @@ class Padded(nn.Module):
 
     def forward(self, batch: Batch) -> Tensor:
         def padded(row: Tensor, filler: int) -> Tensor:
-            return pad_sequence(list(row.split(batch.lengths)), batch_first=True, padding_value=filler)
+            return pad_sequence(list(row.split(batch.lengths)[:-1]), batch_first=True, padding_value=filler)
 
         mask = padded(torch.ones_like(batch.ids), 0)
         output = self.model(input_ids=padded(batch.ids, self.model.config.pad_token_id or 0), attention_mask=mask)[0]
         if self.kind == "classification":
             return output
-        return output[batch.sequences[batch.reads], batch.positions[batch.reads]]
+        reads = batch.reads[: batch.real_reads]
+        return output[batch.sequences[reads], batch.positions[reads]]

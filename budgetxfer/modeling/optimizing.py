@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import cross_entropy
 
-from budgetxfer.modeling.devices import autocast, steady_memory
+from budgetxfer.modeling.devices import autocast
 from budgetxfer.modeling.packing import Batch
 
 if TYPE_CHECKING:
@@ -25,15 +25,15 @@ class Snapshot(NamedTuple):
 class Stepper:
     """AdamW with linear decay to zero and clipped gradients. A step never waits for the device."""
 
-    def __init__(self, network: nn.Module, settings: Training, total_steps: int) -> None:
-        self.network, self.settings, self.total_steps = network, settings, total_steps
+    def __init__(self, network: nn.Module, settings: Training, precision: str, total_steps: int) -> None:
+        self.network, self.settings, self.precision, self.total_steps = network, settings, precision, total_steps
         self.weights = list(network.parameters())
         self.device = self.weights[0].device
         matrices = [weight for weight in self.weights if weight.ndim > 1]
         biases_and_norms = [weight for weight in self.weights if weight.ndim <= 1]
         groups: list[dict] = [{"params": matrices}, {"params": biases_and_norms, "weight_decay": 0.0}]
         self.optimizer = torch.optim.AdamW(groups, weight_decay=settings.weight_decay, fused=True)
-        self.scaler = torch.amp.GradScaler(self.device.type, enabled=settings.precision == "fp16")
+        self.scaler = torch.amp.GradScaler(self.device.type, enabled=precision == "fp16")
         self.steps = 0
         self.decay = 1.0  # what weight decay alone has multiplied a weight by
 
@@ -41,14 +41,19 @@ class Stepper:
         rate = self.settings.learning_rate * (1 - self.steps / self.total_steps)
         for group in self.optimizer.param_groups:
             group["lr"] = rate
-        with steady_memory(self.settings.precision):
-            with autocast(self.device, self.settings.precision):
-                loss = cross_entropy(self.network(batch).float(), batch.labels)
-            self.scaler.scale(loss).backward()
-        self.scaler.unscale_(self.optimizer)
-        nn.utils.clip_grad_norm_(self.weights, MAX_GRADIENT_NORM)
-        self.scaler.step(self.optimizer)
-        self.scaler.update()
+        with autocast(self.device, self.precision):
+            loss = cross_entropy(self.network(batch).float(), batch.labels)
+        self.scaler.scale(loss).backward()
+        if self.scaler.is_enabled():
+            self.scaler.unscale_(self.optimizer)
+            nn.utils.clip_grad_norm_(self.weights, MAX_GRADIENT_NORM)
+            self.scaler.step(self.optimizer)
+            self.scaler.update()
+        else:
+            # The fused optimiser divides by `grad_scale` as it reads the gradients, which saves clipping a pass.
+            norm = nn.utils.get_total_norm([weight.grad for weight in self.weights if weight.grad is not None])
+            self.optimizer.grad_scale = (norm / MAX_GRADIENT_NORM).clamp(min=1)  # type: ignore[attr-defined]
+            self.optimizer.step()
         self.optimizer.zero_grad()
         self.steps += 1
         self.decay *= 1 - rate * self.settings.weight_decay

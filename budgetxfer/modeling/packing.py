@@ -9,45 +9,54 @@ import torch
 
 from budgetxfer.modeling.encoding import Piece
 
-IGNORED = -100  # the label that cross-entropy skips
+# oneDNN builds and keeps a kernel for every shape that it meets, so rows come in few lengths.
+ROW_MULTIPLE = 16
 
 
 @dataclass(frozen=True)
 class Batch:
+    """The last sequence is filler, and so are its reads."""
+
     ids: torch.Tensor
     positions: torch.Tensor  # from 0 in each sequence
-    sequences: torch.Tensor  # which sequence each token is in; -1 for filler
+    sequences: torch.Tensor  # which sequence each token is in
     reads: torch.Tensor  # the tokens that feed the head
-    labels: torch.Tensor  # one a read
+    labels: torch.Tensor  # one for each real read
     lengths: list[int]
     read_counts: list[int]
 
+    @property
+    def real_reads(self) -> int:
+        return sum(self.read_counts[:-1])
 
-def pack(pieces: Sequence[Piece], device: torch.device, labels: Sequence[int] = (), multiple: int = 1) -> Batch:
-    """`multiple` rounds the row's length up with filler, so that a compiled model meets only a few shapes."""
+
+def pack(pieces: Sequence[Piece], device: torch.device, labels: Sequence[int] = ()) -> Batch:
+    pieces = [*pieces, _filler(pieces)]
     lengths = [len(piece.ids) for piece in pieces]
     read_counts = [len(piece.reads) for piece in pieces]
     starts = np.cumsum([0, *lengths[:-1]])
     ids = np.fromiter(chain.from_iterable(piece.ids for piece in pieces), np.int64)
     reads = np.fromiter(chain.from_iterable(piece.reads for piece in pieces), np.int64) + starts.repeat(read_counts)
-    tokens = len(ids) + -len(ids) % multiple
-    # Where words are read, their number varies too. Tying it to the row's length keeps the shapes few.
-    read_room = tokens if multiple > 1 and len(reads) > len(pieces) else len(reads)
 
-    def tensor(values: Sequence[int] | np.ndarray, size: int, filler: int = 0) -> torch.Tensor:
-        row = torch.full((size,), filler, pin_memory=device.type == "cuda")
-        row.numpy()[: len(values)] = values
-        return row.to(device, non_blocking=True)
+    def tensor(values: Sequence[int] | np.ndarray) -> torch.Tensor:
+        row = torch.as_tensor(values, dtype=torch.int64)
+        return row.pin_memory().to(device, non_blocking=True) if device.type == "cuda" else row
 
     return Batch(
-        ids=tensor(ids, tokens),
-        positions=tensor(np.arange(len(ids)) - starts.repeat(lengths), tokens),
-        sequences=tensor(np.arange(len(pieces)).repeat(lengths), tokens, -1),
-        reads=tensor(reads, read_room),
-        labels=tensor(labels, read_room, IGNORED),
+        ids=tensor(ids),
+        positions=tensor(np.arange(len(ids)) - starts.repeat(lengths)),
+        sequences=tensor(np.arange(len(pieces)).repeat(lengths)),
+        reads=tensor(reads),
+        labels=tensor(labels),
         lengths=lengths,
         read_counts=read_counts,
     )
+
+
+def _filler(pieces: Sequence[Piece]) -> Piece:
+    tokens = ROW_MULTIPLE - sum(len(piece.ids) for piece in pieces) % ROW_MULTIPLE
+    reads = -sum(len(piece.reads) for piece in pieces) % ROW_MULTIPLE
+    return Piece(ids=pieces[0].ids[:1] * tokens, reads=[0] * reads, sentence=-1, units=[])
 
 
 def inference_batches(pieces: Sequence[Piece], tokens: int = 2048) -> Iterator[list[Piece]]:

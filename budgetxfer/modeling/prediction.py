@@ -3,14 +3,15 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import chain
-from typing import Any, Self
+from typing import Self
 
 import torch
 from torch import nn
-from transformers import PreTrainedModel
+from transformers import PreTrainedModel, PreTrainedTokenizerFast
 
-from budgetxfer.modeling.devices import autocast, steady_memory
+from budgetxfer.modeling.devices import autocast
 from budgetxfer.modeling.encoding import Piece, decode, encode
+from budgetxfer.modeling.memory import reusing_memory
 from budgetxfer.modeling.network import build_network, longest_sequence
 from budgetxfer.modeling.packing import inference_batches, pack
 from budgetxfer.tasks import Kind
@@ -18,18 +19,21 @@ from budgetxfer.tasks import Kind
 
 @dataclass(frozen=True)
 class Predictor:
-    model: Any
+    model: PreTrainedModel
     network: nn.Module
-    tokenizer: Any
+    tokenizer: PreTrainedTokenizerFast
     kind: Kind
     max_length: int
     precision: str
 
     @classmethod
-    def of(cls, model: PreTrainedModel, tokenizer: Any, kind: Kind, max_length: int, precision: str) -> Self:
+    def of(
+        cls, model: PreTrainedModel, tokenizer: PreTrainedTokenizerFast, kind: Kind, max_length: int, precision: str
+    ) -> Self:
         limit = min(max_length, longest_sequence(model, tokenizer.model_max_length))
         return cls(model, build_network(model, kind), tokenizer, kind, limit, precision)
 
+    @reusing_memory()
     def predict(self, texts: Sequence[str]) -> list[str]:
         """One label a text, in the shape of `Example.label`."""
         return self.predict_pieces(texts, encode(self.tokenizer, self.kind, texts, self.max_length))
@@ -39,7 +43,7 @@ class Predictor:
         self.network.eval()
         device, names = self.model.device, self.model.config.id2label
         batches = list(inference_batches(pieces))
-        with steady_memory(self.precision), autocast(device, self.precision):
+        with autocast(device, self.precision):
             choices = [self.network(pack(batch, device)).argmax(-1) for batch in batches]
         labels = (names[choice] for chosen in choices for choice in chosen.tolist())
         return decode(self.kind, texts, chain(*batches), labels)

@@ -9,9 +9,10 @@ import numpy as np
 import torch
 
 from budgetxfer.errors import InputError
-from budgetxfer.modeling.devices import choose_device, steady_memory
+from budgetxfer.modeling.devices import choose_device
 from budgetxfer.modeling.encoding import encode
 from budgetxfer.modeling.loading import load_model
+from budgetxfer.modeling.memory import reusing_memory
 from budgetxfer.modeling.network import build_network, longest_sequence
 from budgetxfer.modeling.packing import inference_batches, pack
 from budgetxfer.modeling.tokenizing import load_tokenizer
@@ -31,7 +32,7 @@ class Embedder:
         self.network = build_network(model, None).eval()
 
     @torch.inference_mode()
-    @steady_memory()
+    @reusing_memory()
     def embed(self, texts: Sequence[str]) -> np.ndarray:
         """The float32 mean of the last layer over all of each text's tokens, special ones included."""
         whole = encode(self.tokenizer, "classification", texts, self.max_length)
@@ -39,7 +40,7 @@ class Embedder:
         means: dict[int, torch.Tensor] = {}
         for group in inference_batches(pieces):
             batch = pack(group, self.device)
-            for piece, states in zip(group, self.network(batch).split(batch.lengths), strict=True):
+            for piece, states in zip(group, self.network(batch).split(batch.lengths[:-1]), strict=True):
                 means[piece.sentence] = states.mean(0)
         return torch.stack([means[sentence] for sentence in range(len(texts))]).cpu().numpy()
 

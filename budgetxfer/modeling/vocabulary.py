@@ -1,36 +1,51 @@
 """Trains only the embedding rows that the text uses.
 
-The other rows get no gradient, so AdamW does nothing to them but decay them, and that can be applied once at the end.
+The other rows get no gradient, so AdamW does nothing to them but decay them. That is applied when they are read.
 """
 
-from collections.abc import Iterable, Sequence
-from typing import Any
+from collections.abc import Iterable
 
 import torch
-from torch import nn
+from torch import Tensor, nn
+from torch.nn.functional import embedding
+from transformers import PreTrainedModel
 
 from budgetxfer.modeling.encoding import Piece
 
 
-class TrimmedVocabulary:
-    """Swaps a small table into the model. The full one stays where it was loaded, so it takes no GPU memory."""
+class TrimmedEmbedding(nn.Module):
+    """Stands in for the full table, which stays on the CPU and is never written to, so it need not even be read in."""
 
-    def __init__(self, model: Any, pieces: Iterable[Piece]) -> None:
-        self.model = model
-        self.full = model.get_input_embeddings()
-        # Ids up to the padding id keep their number, which the model's own code relies on.
-        reserved = range(max(self.full.padding_idx or 0, model.config.pad_token_id or 0) + 1)
-        self.rows = sorted({*reserved, *(token for piece in pieces for token in piece.ids)})
-        self.small_ids = {token: row for row, token in enumerate(self.rows)}
-        rows = self.full.weight.detach()[self.rows]
-        model.set_input_embeddings(nn.Embedding.from_pretrained(rows, freeze=False, padding_idx=self.full.padding_idx))
+    slots: Tensor  # each token's row in `weight`, or -1
 
-    def renumber(self, pieces: Sequence[Piece]) -> list[Piece]:
-        return [piece._replace(ids=[self.small_ids[token] for token in piece.ids]) for piece in pieces]
+    def __init__(self, full: nn.Embedding, tokens: list[int]) -> None:
+        super().__init__()
+        self.table, self.tokens, self.padding_idx = full.weight.detach(), tokens, full.padding_idx
+        self.padding_slot = tokens.index(full.padding_idx) if full.padding_idx in tokens else None
+        self.weight = nn.Parameter(self.table[tokens])
+        self.decay = 1.0  # what weight decay has multiplied the other rows by
+        self.register_buffer("slots", torch.full((len(self.table),), -1), persistent=False)
+        self.slots[tokens] = torch.arange(len(tokens))
 
-    @torch.no_grad()
-    def restore(self, decay: float) -> None:
-        """Put the full table back, as training it whole would have left it."""
-        trained = self.model.get_input_embeddings().weight
-        self.full.to(trained.device).weight.mul_(decay)[self.rows] = trained
-        self.model.set_input_embeddings(self.full)
+    def forward(self, ids: Tensor) -> Tensor:
+        slots = self.slots[ids]
+        if self.training:
+            return embedding(slots, self.weight, self.padding_slot)
+        untrained = self.table[ids.cpu()].to(ids.device) * self.decay
+        return torch.where(slots[..., None] >= 0, self.weight[slots], untrained)
+
+
+def trim_vocabulary(model: PreTrainedModel, pieces: Iterable[Piece]) -> TrimmedEmbedding:
+    tokens = {model.config.pad_token_id or 0, *(token for piece in pieces for token in piece.ids)}
+    trimmed = TrimmedEmbedding(model.get_input_embeddings(), sorted(tokens))
+    model.set_input_embeddings(trimmed)
+    return trimmed
+
+
+def restore_vocabulary(model: PreTrainedModel) -> None:
+    """Put the full table back, as training it whole would have left it. Only saving the model needs this."""
+    trimmed = model.get_input_embeddings()
+    if isinstance(trimmed, TrimmedEmbedding):
+        table = trimmed.table.to(trimmed.weight.device) * trimmed.decay
+        table[trimmed.tokens] = trimmed.weight.detach()
+        model.set_input_embeddings(nn.Embedding.from_pretrained(table, freeze=False, padding_idx=trimmed.padding_idx))

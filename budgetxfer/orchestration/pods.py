@@ -61,7 +61,6 @@ def pod_arguments(settings: Settings) -> dict[str, Any]:
         # These values show in logs and in the UI, so credentials never go here.
         "env_vars": {
             "BUDGETXFER_STORE": settings.store,
-            "BUDGETXFER_COMPILE": str(settings.compile),
             # With "cuda", a pod that was promised a GPU and sees none fails, instead of training on the CPU for days.
             "BUDGETXFER_DEVICE": "cuda" if settings.pod_gpus else "cpu",
         },

@@ -43,10 +43,13 @@ def start(params: Mapping[str, Any] | None = None) -> str:
     if misspelt := [name for name in form if name not in valid]:  # Airflow itself accepts any key
         raise InputError(f"The run's configuration has an {unknown('key', misspelt[0], valid)}")
     from budgetxfer.stages.ingest import start
+    from budgetxfer.stages.train import check_precision
 
     settings, study = load_settings(), load_study(form["study"])
     # The trigger form sends a list's blank lines too.
     part = study.narrowed(**{name: [line for line in form[name] or () if str(line).strip()] for name in NARROWING})
+    if settings.runner == "local":
+        check_precision(part, settings)
     return start(open_store(settings.store), part, settings, narrowed=part != study).id
 
 

@@ -15,6 +15,7 @@ from budgetxfer.records import Cell, Epoch, Job, TrainingRecord
 from budgetxfer.runs import Run, load_examples, load_sample
 from budgetxfer.selection.sampling import hold_out
 from budgetxfer.settings import Settings
+from budgetxfer.study import Study
 from budgetxfer.tasks import label_counts
 
 if TYPE_CHECKING:
@@ -43,13 +44,22 @@ def pending(run: Run, max_tasks: int) -> list[Job]:
     return jobs
 
 
+def check_precision(study: Study, settings: Settings) -> None:
+    """For a run that will train on this machine, before it does any work."""
+    if study.training.precision == "bf16":  # the only one that a device can lack, and torch is slow to import
+        from budgetxfer.modeling.devices import choose_device, choose_precision
+
+        choose_precision(study.training.precision, choose_device(settings.device))
+
+
 def train(run: Run, wanted: Sequence[str], settings: Settings) -> None:
     """Train each key that still lacks a result. One that fails loses only itself."""
     if not wanted:
         return
-    from budgetxfer.modeling.devices import choose_device
+    from budgetxfer.modeling.devices import choose_device, choose_precision, describe
 
-    choose_device(settings.device, run.study.training.precision)
+    device = choose_device(settings.device)
+    log.info("Training in %s on %s", choose_precision(run.study.training.precision, device), describe(device))
     trainings, failed = run.plan.trainings(), []
     for number, key in enumerate(wanted, 1):
         if key not in trainings:
@@ -85,15 +95,12 @@ def fit(run: Run, cell: Cell, settings: Settings) -> "FineTuned":
     training, validation = ([examples[row] for row in side] for side in rows)
     if not can_validate(kind, [example.label for example in validation]):
         training, validation = examples, []
-    folder, device = model_folder(frozen), choose_device(settings.device, recipe.precision)
+    folder, device = model_folder(frozen), choose_device(settings.device)
     # The head has the sample's own labels, so not even the target's label set reaches training.
     model = load_model(folder, frozen.layers, kind, list(label_counts(kind, examples)), cell.seed)
     tokenizer = load_tokenizer(folder, split_words=kind == "ner")
     with progress_bar(cell.label) as show:
-        return fine_tune(
-            model, tokenizer, kind, training, validation, recipe, cell.seed, device,
-            compiled=settings.compile, show_progress=show,
-        )  # fmt: skip
+        return fine_tune(model, tokenizer, kind, training, validation, recipe, cell.seed, device, show_progress=show)
 
 
 def _train_and_predict(run: Run, cells: Sequence[Cell], settings: Settings) -> None:

@@ -11,4 +11,4 @@ models:
 parallel: "demo/parallel/{language}.txt"
 strategies: [all-from-best, top-k-proportional, random-k, diversity-aware, coverage]
 seeds: [42]
-training: {learning_rate: 5.0e-4, max_epochs: 4, batch_size: 8, precision: fp32}
+training: {learning_rate: 5.0e-4, max_epochs: 4, batch_size: 8, precision: auto}

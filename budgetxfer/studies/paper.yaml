@@ -18,4 +18,4 @@ training:
   max_epochs: 10
   patience: 3
   validation_fraction: 0.1
-  precision: bf16
+  precision: auto

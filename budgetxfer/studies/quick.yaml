@@ -10,4 +10,4 @@ parallel: sib200
 parallel_limit: 200
 strategies: [all-from-best, top-k-proportional, top-k-uniform, random-k, diversity-aware, greedy-marginal, coverage]
 seeds: [42]
-training: {learning_rate: 4.0e-4, max_epochs: 4, precision: fp32}
+training: {learning_rate: 4.0e-4, max_epochs: 4, precision: auto}

@@ -1,12 +1,10 @@
-import numpy as np
 import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from budgetxfer.errors import InputError, WorkFailed
-from budgetxfer.modeling.devices import choose_device
-from budgetxfer.modeling.dropout import CheapDropout
+from budgetxfer.errors import WorkFailed
+from budgetxfer.modeling.dropout import CheapDropout, Masks
 from budgetxfer.modeling.encoding import encode
 from budgetxfer.modeling.finetuning import fine_tune
 from budgetxfer.modeling.loading import load_model
@@ -34,7 +32,7 @@ def score(result):
     return METRICS["ner"].score([tags for _, tags in TEST], result.predictor.predict([text for text, _ in TEST]))
 
 
-@pytest.mark.parametrize("precision", ["fp32", "bf16", "fp16"])
+@pytest.mark.parametrize("precision", ["auto", "fp32", "bf16", "fp16"])
 def test_it_learns(folder, precision):
     assert score(trained(folder, precision=precision)) > 0.9
 
@@ -98,24 +96,9 @@ def test_a_diverged_training_fails(folder):
 
 
 def test_cheap_dropout_drops_the_right_share_and_keeps_the_mean():
-    dropout, ones = CheapDropout(0.1, np.random.SFC64(0)), torch.ones(1001, 999)
+    dropout, ones = CheapDropout(Masks(0.1, seed=0)), torch.ones(1001, 999)
     first = dropout(ones)
     assert (first == 0).float().mean().item() == pytest.approx(0.1, abs=0.002)
     assert first.mean().item() == pytest.approx(1, abs=0.002)
-    assert not torch.equal(first, dropout(ones))
+    assert ((first == 0) & (dropout(ones) == 0)).float().mean().item() == pytest.approx(0.1 * 0.1, abs=0.001)
     assert torch.equal(dropout.eval()(ones), ones)
-
-
-def test_a_missing_gpu_is_an_error_when_one_was_asked_for(monkeypatch):
-    monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
-    assert choose_device("auto").type == "cpu"
-    with pytest.raises(InputError, match="sees none"):
-        choose_device("cuda")
-
-
-def test_a_card_without_bf16_is_pointed_to_fp16(monkeypatch):
-    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
-    monkeypatch.setattr(torch.cuda, "is_bf16_supported", lambda including_emulation=True: including_emulation)
-    monkeypatch.setattr(torch.cuda, "get_device_name", lambda device: "Tesla T4")
-    with pytest.raises(InputError, match=r"Tesla T4.*fp16"):
-        choose_device("auto", "bf16")

@@ -4,7 +4,10 @@ import pytest
 import torch
 from transformers import get_linear_schedule_with_warmup
 
-from budgetxfer.modeling.encoding import encode
+from budgetxfer.modeling import linear
+from budgetxfer.modeling.attention import by_sequence
+from budgetxfer.modeling.dropout import CheapDropout, Masks
+from budgetxfer.modeling.encoding import Piece, encode
 from budgetxfer.modeling.finetuning import fine_tune, shuffled_batches
 from budgetxfer.modeling.loading import load_model
 from budgetxfer.modeling.network import Packed, Padded
@@ -12,6 +15,7 @@ from budgetxfer.modeling.optimizing import Stepper
 from budgetxfer.modeling.packing import pack
 from budgetxfer.modeling.prediction import Predictor
 from budgetxfer.modeling.tokenizing import load_tokenizer
+from budgetxfer.modeling.vocabulary import restore_vocabulary
 from budgetxfer.study import Training
 from budgetxfer.tasks import Example, label_counts
 from tests.tiny import ner_examples, sentiment_examples, tiny_model
@@ -71,6 +75,7 @@ def stock_training(model, tokenizer, kind, examples, epochs):
 
 
 def assert_same_weights(ours, stock):
+    restore_vocabulary(ours)
     # A key's bias has no effect on attention, so its gradient is rounding noise, which Adam then scales up.
     weights = [
         {name: weight for name, weight in model.state_dict().items() if not name.endswith(("key.bias", "k_lin.bias"))}
@@ -91,7 +96,9 @@ def assert_same_weights(ours, stock):
         ("distilbert", NO_DISTILBERT_DROPOUT),
     ],
 )
-def test_losses_and_final_weights_match(tmp_path, monkeypatch, model_type, config, kind):
+@pytest.mark.parametrize("onednn", [False, linear.has_onednn()])
+def test_losses_and_final_weights_match(tmp_path, monkeypatch, model_type, config, kind, onednn):
+    monkeypatch.setattr(linear, "onednn_is_faster", lambda: onednn)
     folder = tiny_model(tmp_path, model_type, **config)
     tokenizer, examples = load_tokenizer(folder), examples_of(kind)
     ours, stock, losses, step = fresh(folder, kind), fresh(folder, kind), [], Stepper.step
@@ -100,6 +107,7 @@ def test_losses_and_final_weights_match(tmp_path, monkeypatch, model_type, confi
     result = fine_tune(ours, tokenizer, kind, examples, [], RECIPE, 7, CPU)
 
     assert isinstance(result.predictor.network, Padded if model_type == "distilbert" else Packed)
+    assert any(isinstance(module, linear.OneDnnLinear) for module in ours.modules()) == onednn
     expected = stock_training(stock, tokenizer, kind, examples, RECIPE.max_epochs)
     assert [loss.item() for loss in losses] == pytest.approx(expected, abs=1e-5)
     assert_same_weights(ours, stock)
@@ -122,26 +130,40 @@ def test_early_stopping_restores_the_best_epoch_with_its_decay(tmp_path, monkeyp
 
 
 @pytest.mark.parametrize("kind", ["ner", "classification"])
-@pytest.mark.parametrize("multiple", [1, 256])
-def test_the_gpu_attention_and_filler_change_no_gradient(tmp_path, kind, multiple):
+def test_the_gpu_attention_changes_no_gradient(tmp_path, kind):
     folder = tiny_model(tmp_path, **NO_DROPOUT)
     pieces = encode(load_tokenizer(folder), kind, [example.text for example in examples_of(kind)], 64)
-    labels = [read % 3 for piece in pieces for read in piece.reads]
+    batch = pack(pieces, CPU, [read % 3 for piece in pieces for read in piece.reads])
 
-    def gradients(masked, multiple):
-        model, batch = fresh(folder, kind), pack(pieces, CPU, labels, multiple)
+    def gradients(masked):
+        model = fresh(folder, kind).train()
         torch.nn.functional.cross_entropy(Packed(model, kind, masked=masked)(batch), batch.labels).backward()
         return {name: weight.grad for name, weight in model.named_parameters()}
 
-    torch.testing.assert_close(gradients(True, multiple), gradients(False, 1))
+    torch.testing.assert_close(gradients(True), gradients(False))
 
 
-@pytest.mark.slow
+def test_the_written_out_backward_pass_of_attention_holds_with_dropout():
+    pieces = [Piece([0] * length, [0, 2], 0, []) for length in (3, 5)]
+    batch = pack(pieces, CPU)
+    inputs = [torch.randn(len(batch.ids), 2, 4, requires_grad=True) for _ in "qkv"]
+
+    def plain(query, key, value, dropout):
+        sequences = zip(*(row.transpose(0, 1).split(batch.lengths, 1) for row in (query, key, value)), strict=True)
+        return torch.cat([dropout((q @ k.mT / 2).softmax(-1)) @ v for q, k, v in sequences], 1).transpose(0, 1)
+
+    def gradients(attend):
+        return torch.autograd.grad(attend(*inputs, CheapDropout(Masks(0.3, seed=0))).square().sum(), inputs)
+
+    torch.testing.assert_close(gradients(by_sequence(batch, reads_only=False)), gradients(plain))
+
+
 @pytest.mark.parametrize("kind", ["ner", "classification"])
-def test_the_compiled_path_matches(tmp_path, kind):
+def test_words_that_training_never_saw_are_read_as_the_saved_model_reads_them(tmp_path, kind):
     folder = tiny_model(tmp_path, **NO_DROPOUT)
-    tokenizer, examples = load_tokenizer(folder), examples_of(kind)
-    ours, stock = fresh(folder, kind), fresh(folder, kind)
-    fine_tune(ours, tokenizer, kind, examples, [], RECIPE, 7, CPU, compiled=True)
-    stock_training(stock, tokenizer, kind, examples, RECIPE.max_epochs)
-    assert_same_weights(ours, stock)
+    model, tokenizer = fresh(folder, kind), load_tokenizer(folder)
+    network = fine_tune(model, tokenizer, kind, examples_of(kind), [], RECIPE, 7, CPU).predictor.network.eval()
+    batch = pack(encode(tokenizer, kind, ["Ada XYZ ko", "Q9 W mi", "ba"], 64), CPU)
+    before = network(batch)
+    restore_vocabulary(model)
+    assert torch.equal(before, network(batch))
