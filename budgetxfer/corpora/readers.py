@@ -127,9 +127,12 @@ def _classification(file: CorpusFile, declared: Collection[str]) -> Corpus:
     """An empty text or label is kept, for the data checks to report."""
     rows, notes = _accepted(file.rows())
     corpus, classes = Corpus(notes=notes), {canonical_label("classification", label) for label in declared}
+    spellings: dict[str, str] = {}  # a file has few, so each is worked out once
     for row in rows:
-        label = _class(row)
-        corpus.add(row.line, _single(row, "text"), "" if is_placeholder(label) and label not in classes else label)
+        written = _single(row, "label")
+        if written not in spellings:
+            spellings[written] = _class(written, row, classes)
+        corpus.add(row.line, _single(row, "text"), spellings[written])
     if is_work_order(rows):  # we wrote its quotes, so none is stray
         return corpus
     labels = {label for _, label in corpus.examples if label}
@@ -139,14 +142,14 @@ def _classification(file: CorpusFile, declared: Collection[str]) -> Corpus:
     return corpus
 
 
-def _class(row: Row) -> str:
+def _class(label: str, row: Row, declared: Collection[str]) -> str:
     """In a CSV, a list of choices is printed as ['a'] or as {"choices": ["a"]}."""
-    label = _single(row, "label")
     if printed := _PRINTED_CHOICES.match(label):
         label, *others = items(printed[1], may_be_printed=True)
         if others:
             raise row.error("this row has more than one class. Give each example one text and one label.")
-    return canonical_label("classification", label)
+    label = canonical_label("classification", label)
+    return "" if is_placeholder(label) and label not in declared else label
 
 
 def _holds_rows(text: str, delimiter: str, labels: Collection[str]) -> bool:
