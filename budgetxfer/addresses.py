@@ -19,8 +19,13 @@ def public(location: str) -> str:
     return f"{address}?{kept}" if kept else address
 
 
+def without_queries(message: str) -> str:
+    """A program's message, in which any part of a link's query may be a secret."""
+    return _IN_TEXT.sub(lambda link: public(link[0]), message)
+
+
 def without_secrets(text: str) -> str:
-    """Prose or a message, with no password or token in its links. The rest of a link stays, so that it still works."""
+    """Prose, with no password or token in its links. The rest of a link stays, so that it still works."""
     return _IN_TEXT.sub(lambda link: _public_link(link[0]), text)
 
 

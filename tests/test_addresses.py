@@ -1,6 +1,6 @@
 import pytest
 
-from budgetxfer.addresses import without_secrets
+from budgetxfer.addresses import without_queries, without_secrets
 
 
 @pytest.mark.parametrize(
@@ -23,3 +23,7 @@ def test_only_an_address_loses_its_secrets(text, shown):
 )
 def test_a_link_with_no_secret_is_kept_whole(prose):
     assert without_secrets(prose) == prose
+
+
+def test_a_message_loses_every_query_whatever_its_name():
+    assert without_queries("No answer from https://host/a.bin?Policy=x1.") == "No answer from https://host/a.bin."

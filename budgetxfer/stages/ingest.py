@@ -43,7 +43,7 @@ def start(store: Store, study: Study, settings: Settings, *, narrowed: bool = Fa
     started = datetime.now(UTC)
     models = {name: freeze_model(model) for name, model in study.models.items()}
     try:
-        store.save("format.json", {"format": FORMAT})
+        store.save(layout.FORMAT_FILE, {"format": FORMAT})
     except (OSError, WorkFailed) as error:
         fix = "Set BUDGETXFER_STORE to a folder or bucket that you can write to."
         raise InputError(f"Cannot write to the store {store.location('')}: {error}. {fix}") from None

@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import TypeVar
 
-from budgetxfer.addresses import without_secrets
+from budgetxfer.addresses import without_queries
 from budgetxfer.analysis.details import Details
 from budgetxfer.analysis.report import PAGE, RESULTS, STUDY, SUMMARY, build_report
 from budgetxfer.analysis.results import CELL, Result, Results
@@ -149,7 +149,7 @@ def _result(cell: Cell, gold: Gold, score: Score | None, failure: str | None) ->
     known.update(guessing=gold.guessing, majority=gold.majority)
     if score is None:
         reason = failure or "no prediction is stored: the training did not finish, or its output was damaged"
-        return Result(**known, f1=None, missing_because=without_secrets(reason))
+        return Result(**known, f1=None, missing_because=without_queries(reason))
     return Result(**known, f1=score.f1, collapsed=score.collapsed)
 
 
