@@ -13,7 +13,7 @@ from budgetxfer.corpora.sources import read_split
 from budgetxfer.modeling.devices import choose_device, describe
 from budgetxfer.modeling.similarity import Embedder
 from budgetxfer.settings import load_settings
-from budgetxfer.study import Dataset
+from budgetxfer.study.schema import Dataset
 
 
 def main() -> None:

@@ -20,14 +20,15 @@ from typing import Any
 import yaml
 from processes import in_new_process, peak_gb
 
-from budgetxfer import flow, layout
-from budgetxfer.records import Epoch, TrainingRecord
-from budgetxfer.runs import Run, load_examples
-from budgetxfer.safe_csv import write_csv
+from budgetxfer.artifacts import layout
+from budgetxfer.artifacts.records import Epoch, TrainingRecord
+from budgetxfer.artifacts.runs import Run, load_examples
+from budgetxfer.artifacts.store import open_store
+from budgetxfer.files.safe_csv import write_csv
+from budgetxfer.pipeline import flow
+from budgetxfer.pipeline.stages import ingest, plan, similarity, validate
 from budgetxfer.settings import load_settings
-from budgetxfer.stages import ingest, plan, similarity, validate
-from budgetxfer.store import open_store
-from budgetxfer.study_file import load_study
+from budgetxfer.study.file import load_study
 
 ROOT = Path(__file__).parents[1]
 MINILM = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
@@ -91,7 +92,7 @@ def planning() -> None:
 
 
 def reporting() -> None:
-    from budgetxfer.stages.report import report
+    from budgetxfer.pipeline.stages.report import report
 
     report(the_run())
 

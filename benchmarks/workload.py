@@ -45,7 +45,7 @@ class Workload:
 
 def real_model(model: str) -> Path:
     from budgetxfer.modeling.hub import freeze_model, model_folder
-    from budgetxfer.study import Model
+    from budgetxfer.study.schema import Model
 
     return model_folder(freeze_model(Model(id=model)))
 
@@ -54,7 +54,7 @@ def real_examples(task: str, count: int, test_count: int) -> tuple[list[Example]
     """A random sample of every source language's training rows, and one of the target's test rows."""
     from budgetxfer.corpora.sources import read_split
     from budgetxfer.settings import load_settings
-    from budgetxfer.study import Dataset
+    from budgetxfer.study.schema import Dataset
 
     (name, kind), settings, rng = DATASETS[task], load_settings(), random.Random(0)
     sources = read_split(Dataset(name=name), kind, "train", settings)

@@ -4,8 +4,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from budgetxfer.flow import run_study
     from budgetxfer.modeling.similarity import cosine_gap
+    from budgetxfer.pipeline.flow import run_study
     from budgetxfer.selection.overlap import text_similarity
     from budgetxfer.selection.strategies import allocate
 
@@ -15,7 +15,7 @@ __all__ = ["allocate", "cosine_gap", "run_study", "text_similarity"]
 _HOMES = {
     "allocate": "selection.strategies",
     "cosine_gap": "modeling.similarity",
-    "run_study": "flow",
+    "run_study": "pipeline.flow",
     "text_similarity": "selection.overlap",
 }
 

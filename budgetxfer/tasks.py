@@ -1,14 +1,10 @@
 """The kinds of task: an example's shape, its labels and its metric."""
 
-import re
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import islice
 from typing import Literal, NamedTuple
-
-from budgetxfer.words import terms
 
 Kind = Literal["ner", "classification"]
 
@@ -91,20 +87,3 @@ def units(kind: Kind, value: str) -> list[str]:
 
 def label_counts(kind: Kind, examples: Iterable[Example]) -> dict[str, int]:
     return dict(sorted(Counter(label for example in examples for label in units(kind, example.label)).items()))
-
-
-_MENTION_OR_LINK = re.compile(r"@\w+|https?://\S+")
-_LETTERS = re.compile(r"[^\W\d_]+")
-_FRAGMENT_WORDS = 2
-
-
-def gist(text: str) -> str:
-    """What two copies of a sentence share, whatever their case, punctuation, digits, mentions and links.
-
-    Languages share short fragments by chance, so only an exact copy matches one. A text with no letter matches nothing.
-    """
-    bare = _MENTION_OR_LINK.sub(" ", text.casefold())
-    words = (word for chunk in bare.split() for word in terms(chunk) if _LETTERS.search(word))
-    if len(list(islice(words, _FRAGMENT_WORDS + 1))) > _FRAGMENT_WORDS:
-        return "".join(_LETTERS.findall(bare))
-    return f"={text}" if _LETTERS.search(text) else ""

@@ -14,11 +14,11 @@ Open the report from **Browse > Budget-Xfer**. `budgetxfer_watch` triggers this 
 
 from airflow.sdk import DAG, Param
 
-from budgetxfer.orchestration import tasks
+from budgetxfer.orchestration import operators
 from budgetxfer.orchestration.failures import retry_arguments
 from budgetxfer.orchestration.runners import model_work
 from budgetxfer.settings import load_settings
-from budgetxfer.study_file import bundled_studies
+from budgetxfer.study.file import bundled_studies
 
 settings = load_settings()
 
@@ -30,7 +30,7 @@ study = Param(
 )
 narrowing = {
     name: Param(None, type=["array", "null"], title=f"Only these {name}", description="One a line; empty keeps all.")
-    for name in tasks.NARROWING
+    for name in operators.NARROWING
 }
 
 with DAG(
@@ -38,23 +38,23 @@ with DAG(
     doc_md=__doc__,
     tags=["budgetxfer"],
     params={"study": study, **narrowing},
-    schedule=[tasks.STUDY_DATA],
+    schedule=[operators.STUDY_DATA],
     is_paused_upon_creation=False,  # a paused DAG loses the watcher's events
     max_active_tasks=max(16, settings.max_pods),
     default_args=retry_arguments(settings),
 ):
-    run = tasks.start()
-    datasets = tasks.list_datasets(run)
-    ingested = tasks.ingest.partial(run=run).expand(job=datasets)
-    validated = tasks.validate.partial(run=run).expand(job=datasets)
-    models = tasks.list_models(run)
+    run = operators.start()
+    datasets = operators.list_datasets(run)
+    ingested = operators.ingest.partial(run=run).expand(job=datasets)
+    validated = operators.validate.partial(run=run).expand(job=datasets)
+    models = operators.list_models(run)
     measured = model_work("similarity", run, models, settings)
-    planned = tasks.plan(run)
-    trained = model_work("train", planned, tasks.list_trainings(planned), settings)
-    reported = tasks.report(planned)
+    planned = operators.plan(run)
+    trained = model_work("train", planned, operators.list_trainings(planned), settings)
+    reported = operators.report(planned)
 
     ingested >> validated >> models
     measured >> planned
     trained >> reported
     # With the report as the only leaf, a run with a failed training would end green.
-    [trained, reported] >> tasks.finish(planned)
+    [trained, reported] >> operators.finish(planned)

@@ -6,7 +6,7 @@ if they differ. A skipped task means that nothing has changed; a green one lists
 
 from airflow.sdk import DAG
 
-from budgetxfer.orchestration import tasks
+from budgetxfer.orchestration import operators
 from budgetxfer.orchestration.failures import retry_arguments
 from budgetxfer.settings import load_settings
 
@@ -22,4 +22,4 @@ with DAG(
     is_paused_upon_creation=True,  # a run can cost GPU hours, so someone must ask for them
     default_args=retry_arguments(settings),
 ):
-    tasks.look_for_changes()
+    operators.look_for_changes()

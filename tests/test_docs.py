@@ -10,8 +10,8 @@ import pytest
 
 from budgetxfer.cli import app
 from budgetxfer.settings import Settings
-from budgetxfer.study import STRATEGIES, Dataset, Model, Strategy, Study, Task, Training
-from budgetxfer.study_file import bundled_studies, load_study
+from budgetxfer.study.file import bundled_studies, load_study
+from budgetxfer.study.schema import STRATEGIES, Dataset, Model, Strategy, Study, Task, Training
 
 ROOT = Path(__file__).parents[1]
 PAGES = {path.name: path for path in [ROOT / "README.md", *ROOT.glob("docs/*.md")]}

@@ -3,7 +3,7 @@ import re
 import pytest
 
 from budgetxfer.errors import InputError
-from budgetxfer.study_file import bundled_studies, dump_study, load_study
+from budgetxfer.study.file import bundled_studies, dump_study, load_study
 
 
 def saved(folder, text, name="mine.yaml", encoding="utf-8"):

@@ -5,7 +5,7 @@ from seqeval.metrics import f1_score as seqeval_f1
 from sklearn.metrics import f1_score
 
 from budgetxfer.corpora.readers import read_corpus
-from budgetxfer.tasks import METRICS, gist
+from budgetxfer.tasks import METRICS
 
 TAGS = st.sampled_from(["O", "B-PER", "I-PER", "B-LOC", "I-LOC", "B-NEW-LOC", "I-NEW-LOC"])
 CLASSES = st.sampled_from(["a", "b c", "d"])
@@ -35,22 +35,3 @@ def test_published_predictions_get_their_published_scores(real_data, reference, 
     paths = real_data / "masakhaner2" / name[:3] / "test.txt", reference / "predictions" / f"{name}.txt"
     gold, predicted = ([tags for _, tags in read_corpus(p.read_bytes(), p.name, "ner").examples] for p in paths)
     assert METRICS["ner"].score(gold, predicted) == pytest.approx(published, abs=1e-12)
-
-
-def test_copies_share_a_gist_and_text_with_no_letter_has_none():
-    assert gist("@user Allah ya kyauta!! https://t.co/x 😭") == gist("allah ya kyauta") != ""
-    assert gist("Allah ya isa") != gist("allah ya kyauta")
-    assert gist(".") == gist("1 2 3 4 .") == ""
-
-
-def test_a_fragment_matches_its_exact_copy_alone():
-    assert "" != gist("Thank you .") != gist("thank you !")
-    assert "" != gist("@user") != gist("@other")
-
-
-@pytest.mark.parametrize(
-    ("text", "copy"),
-    [("ልጁ፡ወደ፡ገበያ፡ሄደ።", "ልጁ ወደ ገበያ ሄደ"), ("孩子今天去了市场。", "孩子今天去了市场!"), ("เด็กไปตลาด", "@user เด็กไปตลาด")],
-)
-def test_words_are_counted_in_scripts_that_write_no_spaces(text, copy):
-    assert gist(text) == gist(copy) != ""

@@ -6,8 +6,8 @@ from typing import Any
 from budgetxfer.analysis.details import Details
 from budgetxfer.analysis.tables.provenance import training_counts
 from budgetxfer.analysis.wording import series
-from budgetxfer.records import Manifest, RawFile
-from budgetxfer.study import PARALLEL, Study
+from budgetxfer.artifacts.records import Manifest, RawFile
+from budgetxfer.study.schema import PARALLEL, Study
 
 SAME = "The data, the models and the study are the same."
 NARROWED = "This run was narrowed, so the parts of the study that it left out are not compared."

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from budgetxfer.analysis.results import Results
-from budgetxfer.records import Finding, Manifest, Plan, Similarity, TrainingRecord
-from budgetxfer.study import Study
+from budgetxfer.artifacts.records import Finding, Manifest, Plan, Similarity, TrainingRecord
+from budgetxfer.study.schema import Study
 from budgetxfer.tasks import Tally
 
 

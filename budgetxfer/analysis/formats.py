@@ -4,7 +4,7 @@ import re
 from textwrap import fill
 
 from budgetxfer.analysis.table import Entry, Table
-from budgetxfer.safe_csv import write_csv
+from budgetxfer.files.safe_csv import write_csv
 
 TEXT_WIDTH = 100
 _MARKDOWN_SYNTAX = re.compile(r"[\\`*_\[\]|~$]")

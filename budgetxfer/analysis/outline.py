@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
-from budgetxfer.addresses import without_secrets
 from budgetxfer.analysis.changes import changes
 from budgetxfer.analysis.comparisons import Comparison
 from budgetxfer.analysis.details import Details
@@ -16,7 +15,8 @@ from budgetxfer.analysis.table import Table
 from budgetxfer.analysis.tables import budgets, provenance, rankings, scores, sources
 from budgetxfer.analysis.tables.comparisons import comparison_tables, lead_table
 from budgetxfer.analysis.wording import series
-from budgetxfer.study import PARALLEL
+from budgetxfer.files.addresses import without_secrets
+from budgetxfer.study.schema import PARALLEL
 
 MOST_PANELS = 8  # of each kind of figure
 

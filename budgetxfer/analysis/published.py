@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from itertools import product
 
 from budgetxfer.analysis.results import Panel
-from budgetxfer.study import COSINE_GAP, Dataset, Strategy, Study
+from budgetxfer.study.schema import COSINE_GAP, Dataset, Strategy, Study
 
 MODEL = "UBC-NLP/serengeti"
 TARGETS = ("hau", "yor", "swa")

@@ -2,7 +2,6 @@
 
 from textwrap import fill
 
-from budgetxfer.addresses import without_secrets
 from budgetxfer.analysis.comparisons import compare
 from budgetxfer.analysis.details import Details, reads_target
 from budgetxfer.analysis.formats import TEXT_WIDTH, as_csv, as_markdown, as_text
@@ -16,7 +15,8 @@ from budgetxfer.analysis.tables.comparisons import comparisons_csv
 from budgetxfer.analysis.tables.provenance import truncation_cautions
 from budgetxfer.analysis.tables.scores import f1_tables
 from budgetxfer.analysis.verdict import verdict
-from budgetxfer.study_file import dump_study
+from budgetxfer.files.addresses import without_secrets
+from budgetxfer.study.file import dump_study
 
 PAGE, SUMMARY, RESULTS, STUDY = "report.html", "summary.txt", "results.csv", "study.yaml"
 NARROWED = "This run was narrowed to part of the study. Its tests are corrected for that part only."

@@ -8,9 +8,9 @@ from pydantic import PositiveInt, TypeAdapter, ValidationError
 
 from budgetxfer.analysis.results import CELL, Result, Results
 from budgetxfer.errors import InputError, unknown
-from budgetxfer.safe_csv import unescape, write_csv
-from budgetxfer.sheets import Row, read_sheet
-from budgetxfer.study import MAX_CELLS
+from budgetxfer.files.safe_csv import unescape, write_csv
+from budgetxfer.files.table import Row, read_table
+from budgetxfer.study.schema import MAX_CELLS
 
 LEADING = (*CELL, "f1", "examples")
 # Named so that a column in somebody else's table is unlikely to be taken for one of ours.
@@ -39,7 +39,7 @@ def write_results(results: Results) -> bytes:
 
 def read_results(data: bytes, name: str, baseline: str | None = None) -> Results:
     """Only the leading columns are needed. A blank F1 is a missing cell."""
-    rows = read_sheet(data, name, {column: [column] for column in (*LEADING, *EXTRA)}, EXTRA)
+    rows = read_table(data, name, {column: [column] for column in (*LEADING, *EXTRA)}, EXTRA)
     if not rows:
         raise InputError(f"{name}: there is no row under the header. Add a row for each cell.")
     _check_spelling(rows)

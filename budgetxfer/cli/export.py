@@ -11,7 +11,7 @@ from budgetxfer.cli.options import OfStudy, RunId
 from budgetxfer.errors import InputError, unknown
 
 if TYPE_CHECKING:
-    from budgetxfer.records import Cell
+    from budgetxfer.artifacts.records import Cell
 
 
 def export(
@@ -35,7 +35,7 @@ def export(
     wanted = {"task": task, "model": model, "target": target, "budget": budget, "strategy": strategy, "seed": seed}
     cell = _only_match(run.plan.cells, wanted)
 
-    from budgetxfer.export import export
+    from budgetxfer.pipeline.export import export
 
     export(run, cell, to, load_settings())
     print(to)

@@ -15,8 +15,8 @@ def plan(
     as_json: AsJson = False,
 ) -> None:
     """Show a study's allocations, what is cached and what would be trained. Trains nothing."""
-    from budgetxfer.estimate import estimate
-    from budgetxfer.flow import prepare
+    from budgetxfer.pipeline.estimate import estimate
+    from budgetxfer.pipeline.flow import prepare
     from budgetxfer.settings import load_settings
 
     run = prepare(

@@ -42,11 +42,11 @@ def recommend(
     as_json: AsJson = False,
 ) -> None:
     """Say which sentences to label for a target language, within a budget. It needs no model and no GPU."""
-    from budgetxfer.selection.advice import advise
+    from budgetxfer.annotation.advice import advise
+    from budgetxfer.annotation.outputs import summary, write_files
+    from budgetxfer.annotation.printout import printout
+    from budgetxfer.annotation.request import read_budget, read_request
     from budgetxfer.settings import load_settings
-    from budgetxfer.stages.recommend.inputs import read_budget, read_request
-    from budgetxfer.stages.recommend.outputs import summary, write_files
-    from budgetxfer.stages.recommend.printout import printout
 
     request = read_request(
         "ner" if task is Task.NER else "classification",

@@ -22,6 +22,6 @@ def report(
     ] = None,
 ) -> None:
     """Build a report from a results table alone."""
-    from budgetxfer.stages.report import report_from_file
+    from budgetxfer.pipeline.stages.report import report_from_file
 
     typer.echo(report_from_file(results, to, baseline))

@@ -9,7 +9,7 @@ def run(
     study: StudyName, targets: Targets = None, models: Models = None, strategies: Strategies = None, seeds: Seeds = None
 ) -> None:
     """Run a study from its data to its report, training only what the store lacks."""
-    from budgetxfer.flow import run_study
+    from budgetxfer.pipeline.flow import run_study
 
     outcome = run_study(study, targets=targets, models=models, strategies=strategies, seeds=seeds)
     print(f"{outcome.headline}\n\nReport: {outcome.report}")
@@ -17,10 +17,10 @@ def run(
 
 def work(stage: Literal["similarity", "train"], run_id: str, keys: list[str]) -> None:
     """Do one job of a run that is under way."""
-    from budgetxfer.runs import Run
+    from budgetxfer.artifacts.runs import Run
+    from budgetxfer.artifacts.store import open_store
+    from budgetxfer.pipeline.stages import similarity, train
     from budgetxfer.settings import load_settings
-    from budgetxfer.stages import similarity, train
-    from budgetxfer.store import open_store
 
     settings = load_settings()
     {"similarity": similarity.measure, "train": train.train}[stage](

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from budgetxfer.records import Provenance
+from budgetxfer.artifacts.records import Provenance
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from budgetxfer.corpora.annotators import TaggedWord, entity_columns, majority
 from budgetxfer.corpora.corpus import Corpus
 from budgetxfer.corpora.tags import add_sentence, parse_tag
-from budgetxfer.sheets.files import error_at
+from budgetxfer.files.text import error_at
 
 Fields = tuple[int, list[str]]  # a line's number and its columns
 

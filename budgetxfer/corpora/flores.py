@@ -7,7 +7,7 @@ import zlib
 from collections.abc import Collection
 
 from budgetxfer.errors import InputError
-from budgetxfer.sheets.files import check_size
+from budgetxfer.files.text import check_size
 
 ARCHIVE = ".tar.gz"
 SPLIT = "devtest"

@@ -4,13 +4,13 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
 
-from budgetxfer.corpora import conll, records, work_order
+from budgetxfer.corpora import conll, work_order
+from budgetxfer.corpora.json_and_parquet import json_records, parquet_records, read_records
 from budgetxfer.corpora.tags import parse_tag
-from budgetxfer.sheets import Row
-from budgetxfer.sheets.files import file_text, tidy
-from budgetxfer.sheets.grids import Grid, grids, is_workbook, text_grids
-from budgetxfer.sheets.table import Header, Headers, choose_header, find_columns, first_rows, is_filled, rows_under
-from budgetxfer.study import Columns
+from budgetxfer.files.grids import Grid, grids, is_workbook, text_grids
+from budgetxfer.files.table import Header, Headers, Row, choose_header, find_columns, first_rows, is_filled, rows_under
+from budgetxfer.files.text import file_text, tidy
+from budgetxfer.study.schema import Columns
 
 TEXT = ("text", "tweet", "sentence", "content", "review", "comment", "headline", "utterance", "message")
 CLASS = ("label", "labels", "sentiment", "category", "class", "topic", "polarity", "intent", "emotion", "tag")
@@ -100,8 +100,8 @@ class CorpusFile:
     def rows(self) -> list[Row]:
         optional, columns = _OPTIONAL[self.kind], {**self.wanted, **_EXTRA}
         if self.has_records:
-            parse = records.parquet_records if self.format == "parquet" else records.json_records
-            rows = records.read_records(parse(self.data, self.name), self.name, columns, [*optional, *_EXTRA])
+            parse = parquet_records if self.format == "parquet" else json_records
+            rows = read_records(parse(self.data, self.name), self.name, columns, [*optional, *_EXTRA])
         else:
             header = choose_header(self.headers or self._first_rows, self.name, self.wanted, optional)
             rows = rows_under(header._replace(positions=find_columns(header.cells, columns)), self.name)

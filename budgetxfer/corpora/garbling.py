@@ -3,7 +3,7 @@
 import regex
 
 from budgetxfer.corpora.corpus import Corpus
-from budgetxfer.sheets.files import error_at, excerpt
+from budgetxfer.files.text import error_at, excerpt
 
 # The share of the texts beyond ASCII that may be garbled, since scraped text always has a few. In the last two
 # encodings an honest text passes for UTF-8 more often, as l’école does.

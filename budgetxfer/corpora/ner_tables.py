@@ -11,8 +11,8 @@ from typing import Any
 from budgetxfer.corpora.corpus import Corpus
 from budgetxfer.corpora.tags import Token, add_sentence
 from budgetxfer.corpora.work_order import is_work_order
-from budgetxfer.sheets import Row
-from budgetxfer.sheets.files import tidy
+from budgetxfer.files.table import Row
+from budgetxfer.files.text import tidy
 
 _NUMPY_GAP = re.compile(r"""('(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+")\s*,?""")
 

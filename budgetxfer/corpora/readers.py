@@ -15,11 +15,10 @@ from budgetxfer.corpora.sentences import split_sentences
 from budgetxfer.corpora.tags import parse_tag
 from budgetxfer.corpora.work_order import is_work_order
 from budgetxfer.errors import InputError, unknown
-from budgetxfer.sheets import Row
-from budgetxfer.sheets.files import error_at, tidy
-from budgetxfer.sheets.grids import Grid
-from budgetxfer.sheets.table import find_columns
-from budgetxfer.study import FORMATS, Columns
+from budgetxfer.files.grids import Grid
+from budgetxfer.files.table import Row, find_columns
+from budgetxfer.files.text import error_at, tidy
+from budgetxfer.study.schema import FORMATS, Columns
 
 _USUAL = Columns()
 _UNFIT = {"ner": ["text"], "classification": ["text", "conll"], "parallel": ["conll"], "text": []}

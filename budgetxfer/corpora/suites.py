@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from budgetxfer.artifacts.records import Finding
 from budgetxfer.corpora.download import fetch
 from budgetxfer.errors import InputError
-from budgetxfer.records import Finding
-from budgetxfer.text import decode
+from budgetxfer.files.text import decode
 
 _PACKAGE = Path(__file__).parents[1]
 _SHOWN = 5

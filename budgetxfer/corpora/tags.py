@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from functools import lru_cache
 
 from budgetxfer.corpora.corpus import Corpus, canonical_label
-from budgetxfer.sheets.files import error_at, excerpt
+from budgetxfer.files.text import error_at, excerpt
 
 Token = tuple[int, str, str]  # line, word, tag
 

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Mapping, Sequence
 
-from budgetxfer import safe_csv
-from budgetxfer.sheets import Row
+from budgetxfer.files import safe_csv
+from budgetxfer.files.table import Row
 
 COLUMNS = ("language", "rank", "length", "text")
 MARKERS = ("rank", "length")  # the columns by which a reader knows that we wrote the file

@@ -24,7 +24,7 @@ from budgetxfer.modeling.vocabulary import trim_vocabulary
 from budgetxfer.tasks import METRICS, Example, Kind, units
 
 if TYPE_CHECKING:
-    from budgetxfer.study import Training
+    from budgetxfer.study.schema import Training
 
 log = logging.getLogger(__name__)
 

@@ -12,7 +12,7 @@ from budgetxfer.modeling.devices import autocast
 from budgetxfer.modeling.packing import Batch
 
 if TYPE_CHECKING:
-    from budgetxfer.study import Training
+    from budgetxfer.study.schema import Training
 
 MAX_GRADIENT_NORM = 1.0
 

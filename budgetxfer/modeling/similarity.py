@@ -68,7 +68,7 @@ def cosine_gap(model: str | Path, texts: Mapping[str, Sequence[str]], *, layers:
     import pandas as pd
 
     from budgetxfer.modeling.hub import freeze_model, model_folder
-    from budgetxfer.study import Model
+    from budgetxfer.study.schema import Model
 
     counts = {language: 1 if isinstance(lines, str) else len(lines) for language, lines in texts.items()}
     if len(set(counts.values())) != 1 or min(counts.values()) < 2:

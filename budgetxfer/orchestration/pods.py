@@ -9,7 +9,7 @@ from airflow.sdk.exceptions import AirflowException
 from kubernetes.client import models as k8s
 
 from budgetxfer.orchestration.failures import BAD_INPUT, Refused
-from budgetxfer.orchestration.tasks import MappedJob
+from budgetxfer.orchestration.operators import MappedJob
 from budgetxfer.settings import Settings
 
 HOUR = 3600

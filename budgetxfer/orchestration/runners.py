@@ -2,14 +2,14 @@
 
 from typing import Any, Literal
 
-from budgetxfer.orchestration import tasks
+from budgetxfer.orchestration import operators
 from budgetxfer.settings import Settings
 
 
 def model_work(stage: Literal["similarity", "train"], run: Any, jobs: Any, settings: Settings) -> Any:
     """One mapped task for each job."""
     if settings.runner == "local":
-        return getattr(tasks, stage).partial(run=run).expand(job=jobs)
+        return getattr(operators, stage).partial(run=run).expand(job=jobs)
     from budgetxfer.orchestration.pods import WorkerPod, pod_arguments  # the provider takes seconds to import
 
     return WorkerPod.partial(task_id=stage, run=run, **pod_arguments(settings)).expand(job=jobs)

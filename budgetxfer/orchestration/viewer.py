@@ -12,10 +12,10 @@ from fastapi import Depends, FastAPI, Request
 from fastapi.responses import HTMLResponse, PlainTextResponse, Response
 from jinja2 import Template
 
+from budgetxfer.artifacts.runs import RUN_ID, Run, pointed_run
+from budgetxfer.artifacts.store import Missing, Store, open_store
 from budgetxfer.errors import InputError, WorkFailed
-from budgetxfer.runs import RUN_ID, Run, pointed_run
 from budgetxfer.settings import load_settings
-from budgetxfer.store import Missing, Store, open_store
 
 PAGE_SIZE = 25
 # Reports quote users' data and are served from Airflow's origin. With no script, form or request of their own, they

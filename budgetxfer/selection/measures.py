@@ -7,7 +7,7 @@ from budgetxfer.errors import InputError
 from budgetxfer.selection.overlap import Overlap
 from budgetxfer.selection.pool import Pool, Sources
 from budgetxfer.selection.strategies import Matrix
-from budgetxfer.study import COSINE_GAP, TEXT_OVERLAP
+from budgetxfer.study.schema import COSINE_GAP, TEXT_OVERLAP
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,8 @@ from budgetxfer.errors import InputError
 from budgetxfer.selection.coverage import Coverage, index_for
 from budgetxfer.selection.sampling import in_turns, shuffled
 from budgetxfer.selection.terms import TermIndex
-from budgetxfer.tasks import Kind, gist
+from budgetxfer.tasks import Kind
+from budgetxfer.words import duplicate_key as gist
 
 log = logging.getLogger(__name__)
 

@@ -4,9 +4,9 @@ import random
 from datetime import UTC, datetime
 from itertools import product
 
-from budgetxfer import keys, layout
 from budgetxfer.analysis.results import Result, Results
-from budgetxfer.records import (
+from budgetxfer.artifacts import keys, layout
+from budgetxfer.artifacts.records import (
     Cell,
     Epoch,
     Finding,
@@ -20,8 +20,8 @@ from budgetxfer.records import (
     Similarity,
     TrainingRecord,
 )
-from budgetxfer.runs import Run, new_run_id, save_examples
-from budgetxfer.study import PAPER_STRATEGIES, Study
+from budgetxfer.artifacts.runs import Run, new_run_id, save_examples
+from budgetxfer.study.schema import PAPER_STRATEGIES, Study
 from budgetxfer.tasks import Example
 
 BASELINE = "top-k-proportional"

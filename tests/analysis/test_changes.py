@@ -3,7 +3,7 @@ from types import SimpleNamespace
 import pytest
 
 from budgetxfer.analysis.changes import NARROWED, SAME, changes
-from budgetxfer.records import FrozenDataset, Manifest, Provenance, RawFile
+from budgetxfer.artifacts.records import FrozenDataset, Manifest, Provenance, RawFile
 from tests.analysis import made_up
 
 TASKS = {

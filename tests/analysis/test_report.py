@@ -8,17 +8,17 @@ from pathlib import Path
 import pytest
 from sklearn.metrics import f1_score
 
-from budgetxfer import layout
 from budgetxfer.analysis.published import published
 from budgetxfer.analysis.report import build_report
 from budgetxfer.analysis.results import Panel
 from budgetxfer.analysis.scoring import Gold
+from budgetxfer.artifacts import layout
+from budgetxfer.artifacts.runs import load_examples, load_prediction
+from budgetxfer.artifacts.store import connect
 from budgetxfer.errors import InputError
-from budgetxfer.runs import load_examples, load_prediction
-from budgetxfer.stages.report import headline, report, report_from_file
-from budgetxfer.store import connect
-from budgetxfer.study import STRATEGIES, Study
-from budgetxfer.study_file import load_study
+from budgetxfer.pipeline.stages.report import headline, report, report_from_file
+from budgetxfer.study.file import load_study
+from budgetxfer.study.schema import STRATEGIES, Study
 from tests.analysis import made_up
 
 NAMES = ["<script>", "=1+1", "a_b&c", r"$\frac$ %#{~^|", "[Yorùbá ẹ̀ ɛ አማ]"]

@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 from budgetxfer.analysis.results import Results
 from budgetxfer.analysis.results_file import read_results, write_results
 from budgetxfer.errors import InputError
-from budgetxfer.safe_csv import unescape, write_csv
-from budgetxfer.stages.report import report_from_file
+from budgetxfer.files.safe_csv import unescape, write_csv
+from budgetxfer.pipeline.stages.report import report_from_file
 from tests.analysis import made_up
 from tests.command_line import budgetxfer
 

@@ -4,11 +4,11 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 import yaml
 
+from budgetxfer.artifacts.store import connect
 from budgetxfer.corpora import download
+from budgetxfer.pipeline.stages import ingest, validate
 from budgetxfer.settings import Settings
-from budgetxfer.stages import ingest, validate
-from budgetxfer.store import connect
-from budgetxfer.study_file import load_study
+from budgetxfer.study.file import load_study
 from tests.tiny import tiny_data, tiny_model
 
 

@@ -1,9 +1,9 @@
 import pytest
 
+from budgetxfer.artifacts.store import connect
+from budgetxfer.pipeline.stages import watch
 from budgetxfer.settings import Settings
-from budgetxfer.stages import watch
-from budgetxfer.store import connect
-from tests.store.conftest import s3_address, s3_endpoint  # noqa: F401
+from tests.artifacts.conftest import s3_address, s3_endpoint  # noqa: F401
 from tests.tiny import LANGUAGES
 
 pytestmark = pytest.mark.deploy

@@ -6,7 +6,7 @@ import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import unquote
 
-from budgetxfer import keys
+from budgetxfer.artifacts import keys
 
 COMMITS = {"main": "a" * 40, "v1": "b" * 40}
 CARD = {
@@ -30,7 +30,7 @@ from budgetxfer.corpora.listing import provenance
 from budgetxfer.corpora.sources import read_split
 from budgetxfer.errors import InputError
 from budgetxfer.settings import Settings
-from budgetxfer.study import Dataset
+from budgetxfer.study.schema import Dataset
 
 datasets.config.USE_PARQUET_EXPORT = False  # the dataset viewer is on another host
 try:

@@ -7,15 +7,15 @@ from dataclasses import replace
 
 import pytest
 
-from budgetxfer import keys, layout
+from budgetxfer.artifacts import keys, layout
+from budgetxfer.artifacts.runs import load_examples, pointed_run
+from budgetxfer.artifacts.store import connect
 from budgetxfer.corpora import catalogue, listing
 from budgetxfer.corpora.sources import read_split
 from budgetxfer.errors import InputError
-from budgetxfer.runs import load_examples, pointed_run
+from budgetxfer.pipeline.stages import ingest, watch
 from budgetxfer.settings import Settings
-from budgetxfer.stages import ingest, watch
-from budgetxfer.store import connect
-from budgetxfer.study import Dataset
+from budgetxfer.study.schema import Dataset
 from tests.tiny import LANGUAGES
 
 

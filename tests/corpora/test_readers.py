@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 from budgetxfer.corpora.readers import read_corpus
 from budgetxfer.errors import InputError
-from budgetxfer.study import Columns
+from budgetxfer.study.schema import Columns
 
 words = st.sampled_from(
     ["Ọlá", "ƙasa", "#", "#tag:", "NA", "null", '"', "O", "1,000", "it's", "a;b", "ሰላም", "[", "text"]

@@ -7,13 +7,13 @@ from pathlib import Path
 import pytest
 from typer.testing import CliRunner
 
+from budgetxfer.artifacts.runs import load_examples, pointed_run
 from budgetxfer.cli import app
 from budgetxfer.corpora import checks
 from budgetxfer.corpora.labels import classes_in, likely_typos
 from budgetxfer.corpora.readers import read_corpus
 from budgetxfer.corpora.work_order import COLUMNS, write_work_order
 from budgetxfer.errors import InputError
-from budgetxfer.runs import load_examples, pointed_run
 
 SUITES = Path(__file__).parents[2] / "data_checks"
 PATTERN = "data/sentiment/{language}/{split}.tsv"

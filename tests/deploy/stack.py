@@ -6,11 +6,11 @@ from functools import cached_property
 
 import requests
 
-from budgetxfer.runs import Run
+from budgetxfer.artifacts.runs import Run
+from tests.artifacts.conftest import free_ports
 from tests.deploy.commands import sh, wait_for
 from tests.deploy.studies import s3_store
 from tests.orchestration.home import ROOT
-from tests.store.conftest import free_ports
 
 FULL, WATCH = "budgetxfer_full", "budgetxfer_watch"
 

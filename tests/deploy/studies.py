@@ -5,9 +5,9 @@ import io
 
 import pytest
 
-from budgetxfer.flow import run_study
-from budgetxfer.runs import Run, load_prediction
-from budgetxfer.store import connect
+from budgetxfer.artifacts.runs import Run, load_prediction
+from budgetxfer.artifacts.store import connect
+from budgetxfer.pipeline.flow import run_study
 from tests.tiny import tiny_study
 
 SENTIMENT = {"sentiment": {"dataset": "data/sentiment/{language}/{split}.tsv", "budgets": [40]}}

@@ -8,7 +8,7 @@ import pytest
 import requests
 from playwright.sync_api import expect, sync_playwright
 
-from budgetxfer.runs import Run, pointed_run
+from budgetxfer.artifacts.runs import Run, pointed_run
 from tests.deploy.commands import wait_for
 from tests.deploy.stack import FULL, WATCH
 from tests.deploy.studies import assert_equals_a_local_run

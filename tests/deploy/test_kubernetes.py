@@ -6,12 +6,12 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from budgetxfer.runs import pointed_run
+from budgetxfer.artifacts.runs import pointed_run
+from tests.artifacts.conftest import free_ports
 from tests.deploy.cluster import Cluster
 from tests.deploy.commands import answers, sh, wait_for
 from tests.deploy.studies import SLOW_TRAINING, assert_equals_a_local_run, two_cells
 from tests.orchestration.home import AirflowHome
-from tests.store.conftest import free_ports
 
 pytestmark = pytest.mark.deploy
 

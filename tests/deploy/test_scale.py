@@ -1,8 +1,8 @@
 import pytest
 
-from budgetxfer.runs import Run
-from budgetxfer.store import connect
-from budgetxfer.study import PAPER_STRATEGIES
+from budgetxfer.artifacts.runs import Run
+from budgetxfer.artifacts.store import connect
+from budgetxfer.study.schema import PAPER_STRATEGIES
 from tests.tiny import tiny_study
 
 pytestmark = [pytest.mark.deploy, pytest.mark.slow]

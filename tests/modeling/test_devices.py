@@ -2,10 +2,10 @@ import pytest
 import torch
 
 from budgetxfer import run_study
+from budgetxfer.artifacts.runs import find_run, load_training
+from budgetxfer.artifacts.store import open_store
 from budgetxfer.errors import InputError
 from budgetxfer.modeling.devices import choose_device, choose_precision
-from budgetxfer.runs import find_run, load_training
-from budgetxfer.store import open_store
 from tests.tiny import tiny_study
 
 

@@ -12,7 +12,7 @@ from budgetxfer import cosine_gap
 from budgetxfer.errors import InputError
 from budgetxfer.modeling.hub import freeze_model, model_folder
 from budgetxfer.modeling.loading import load_model
-from budgetxfer.study import Model
+from budgetxfer.study.schema import Model
 from tests.tiny import tiny_model
 
 MINILM = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"

@@ -16,7 +16,7 @@ from budgetxfer.modeling.packing import pack
 from budgetxfer.modeling.prediction import Predictor
 from budgetxfer.modeling.tokenizing import load_tokenizer
 from budgetxfer.modeling.vocabulary import restore_vocabulary
-from budgetxfer.study import Training
+from budgetxfer.study.schema import Training
 from budgetxfer.tasks import Example, label_counts
 from tests.tiny import ner_examples, sentiment_examples, tiny_model
 

@@ -1,9 +1,9 @@
 import csv
 import io
 
-from budgetxfer import layout
-from budgetxfer.flow import prepare
-from budgetxfer.runs import Run, pointed_run
+from budgetxfer.artifacts import layout
+from budgetxfer.artifacts.runs import Run, pointed_run
+from budgetxfer.pipeline.flow import prepare
 from budgetxfer.settings import Settings
 from tests.tiny import tiny_study
 

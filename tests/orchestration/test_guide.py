@@ -1,6 +1,6 @@
 import re
 
-from budgetxfer.study_file import load_study
+from budgetxfer.study.file import load_study
 from tests.orchestration.home import ROOT
 
 

@@ -4,7 +4,7 @@ import pytest
 
 from budgetxfer.cli.init import init
 from budgetxfer.errors import InputError
-from budgetxfer.study_file import load_study
+from budgetxfer.study.file import load_study
 from tests.orchestration.home import ROOT
 
 

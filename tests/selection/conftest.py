@@ -2,13 +2,13 @@ from datetime import UTC, datetime
 
 import pytest
 
-from budgetxfer import keys, layout
+from budgetxfer.artifacts import keys, layout
+from budgetxfer.artifacts.records import FrozenDataset, FrozenModel, Manifest, Provenance, StoredCorpus
+from budgetxfer.artifacts.runs import Run, new_run_id, save_examples
+from budgetxfer.artifacts.store.folder import FolderStore
 from budgetxfer.corpora.sources import read_split
-from budgetxfer.records import FrozenDataset, FrozenModel, Manifest, Provenance, StoredCorpus
-from budgetxfer.runs import Run, new_run_id, save_examples
 from budgetxfer.settings import Settings
-from budgetxfer.store.folder import FolderStore
-from budgetxfer.study import PARALLEL, Dataset, Study
+from budgetxfer.study.schema import PARALLEL, Dataset, Study
 
 
 @pytest.fixture

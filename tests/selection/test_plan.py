@@ -2,15 +2,15 @@ import random
 
 import pytest
 
-from budgetxfer import layout
+from budgetxfer.artifacts import layout
+from budgetxfer.artifacts.runs import Run, load_examples, load_sample
+from budgetxfer.artifacts.store import Store
 from budgetxfer.corpora.sources import read_split
 from budgetxfer.errors import InputError
-from budgetxfer.runs import Run, load_examples, load_sample
+from budgetxfer.pipeline.stages.plan import plan
 from budgetxfer.settings import Settings
-from budgetxfer.stages.plan import plan
-from budgetxfer.store import Store
-from budgetxfer.study import STRATEGIES
-from budgetxfer.study_file import load_study
+from budgetxfer.study.file import load_study
+from budgetxfer.study.schema import STRATEGIES
 from budgetxfer.tasks import Example
 
 GAPS = {

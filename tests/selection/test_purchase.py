@@ -9,7 +9,7 @@ from budgetxfer.selection.coverage import Coverage, index_for
 from budgetxfer.selection.market import Budget, Market, Price
 from budgetxfer.selection.overlap import Overlap
 from budgetxfer.selection.purchase import by_allocation, by_coverage
-from budgetxfer.study import PAPER_STRATEGIES
+from budgetxfer.study.schema import PAPER_STRATEGIES
 
 WORDS = [first + second for first in "BDKbdk" for second in "aeiou"]
 

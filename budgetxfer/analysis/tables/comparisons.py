@@ -7,7 +7,7 @@ from budgetxfer.analysis.results import Results
 from budgetxfer.analysis.standings import Standing
 from budgetxfer.analysis.table import Column, Entry, Table, Values
 from budgetxfer.analysis.wording import count, interval, p_value, signed, stars
-from budgetxfer.safe_csv import write_csv
+from budgetxfer.files.safe_csv import write_csv
 
 COLUMNS = (
     *("model", "task", "budget", "baseline", "strategy"),

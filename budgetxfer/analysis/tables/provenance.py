@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 
-from budgetxfer.addresses import without_secrets
 from budgetxfer.analysis.details import Details
 from budgetxfer.analysis.results import CELL, Result, Results, distinct, group
 from budgetxfer.analysis.table import Column, Table, Values
 from budgetxfer.analysis.wording import count, duration, number, series
-from budgetxfer.study import PARALLEL
+from budgetxfer.files.addresses import without_secrets
+from budgetxfer.study.schema import PARALLEL
 
 RESEARCH_ONLY_MODELS = "UBC-NLP/serengeti"
 _PLACE: dict[str, Column] = {**{name.capitalize(): name for name in CELL}, "Seed": lambda row: str(row["seed"])}

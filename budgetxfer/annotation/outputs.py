@@ -1,0 +1,116 @@
+"""A recommendation's files: the plan, the work order, and a study that tests the strategy."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from budgetxfer.annotation.advice import Advice, Line, Request
+from budgetxfer.corpora.work_order import write_work_order
+from budgetxfer.errors import InputError
+from budgetxfer.files.safe_csv import write_csv
+from budgetxfer.selection.overlap import Overlap
+from budgetxfer.selection.sampling import shuffled
+from budgetxfer.study.schema import PAPER_STRATEGIES, TEXT_OVERLAP
+from budgetxfer.tasks import Kind
+
+PLAN_COLUMNS = ("language", "sentences", "words", "cost", "reason")
+HOW_TO_LABEL: dict[Kind, str] = {
+    "ner": (
+        "In work-order.csv, fill `label` with one tag for each space-separated word of `text`, `length` tags in all: "
+        "for 'Ama Owusu left Accra .' write 'B-PER I-PER O B-LOC O'. `budgetxfer check` reads the filled file."
+    ),
+    "classification": "In work-order.csv, fill `label` with one class a row. `budgetxfer check` reads the filled file.",
+}
+_COMPARED = 500  # sentences of each language, so that size alone makes none look alike
+
+
+def summary(request: Request, advice: Advice, files: Sequence[Path] = ()) -> dict[str, Any]:
+    lines = advice.lines
+    return {
+        "target": request.target,
+        "strategy": request.strategy,
+        "budget": {"amount": float(request.budget.amount), "unit": request.budget.unit},
+        "languages": [dict(zip(PLAN_COLUMNS, _plan_row(line), strict=True)) for line in lines],
+        **amounts(advice.to_label),
+        "free": amounts(advice.free),
+        "cost": float(sum(line.cost or 0 for line in lines)) if request.prices else None,
+        "coverage": round(advice.coverage, 6),
+        "notes": notes(request, advice, files),
+        "files": list(map(str, files)),
+    }
+
+
+def notes(request: Request, advice: Advice, files: Sequence[Path]) -> list[str]:
+    if files and advice.to_label:
+        return [*advice.notes, HOW_TO_LABEL[request.kind]]
+    return advice.notes
+
+
+def amounts(lines: Sequence[Line]) -> dict[str, int]:
+    return {"sentences": sum(len(line.sentences) for line in lines), "words": sum(line.words for line in lines)}
+
+
+def write_files(request: Request, advice: Advice, folder: Path, *, overwrite: bool = False) -> list[Path]:
+    """Refuses to replace a file that differs, since labels may have been typed into it."""
+    files = {
+        folder / "plan.csv": write_csv(PLAN_COLUMNS, map(_plan_row, advice.lines)),
+        folder / "work-order.csv": _sentence_list(advice.to_label, "label"),
+        folder / "already-labelled.csv": _sentence_list(advice.free),
+        folder / "study.yaml": _study(request, advice.to_label or advice.free).encode(),
+    }
+    if folder.exists() and not folder.is_dir():
+        raise InputError(f"{folder} is a file. Give --to a folder.")
+    for path, data in files.items():
+        if path.exists() and not overwrite and path.read_bytes() != data:
+            raise InputError(f"{path} exists and differs from this plan. Choose another folder, or pass --overwrite.")
+    folder.mkdir(parents=True, exist_ok=True)
+    for path, data in files.items():
+        path.write_bytes(data)
+    return list(files)
+
+
+def _plan_row(line: Line) -> tuple[object, ...]:
+    return line.language, len(line.sentences), line.words, None if line.cost is None else float(line.cost), line.reason
+
+
+def _sentence_list(lines: Sequence[Line], *to_fill: str) -> bytes:
+    return write_work_order({line.language: line.sentences for line in lines}, *to_fill)
+
+
+def _targets(request: Request) -> tuple[list[str], str]:
+    """Scores need labels, so others stand in for a target that has none. The caveat says how they were chosen."""
+    _, labelled, texts = request.testbed
+    if request.target in labelled:
+        return [request.target], ""
+    caveat = f" It has no labels to score '{request.target}' on, so other targets stand in"
+    if not texts:
+        return list(labelled[:2]), (
+            f"{caveat}. They are arbitrary, since no labelled language was among the sources to compare it with. "
+            "Set `targets` to the languages most like it."
+        )
+    samples = {
+        language: [text[row] for row in shuffled(text, language, request.seed)[:_COMPARED]]
+        for language, text in texts.items()
+    }
+    likeness = Overlap(samples).towards(request.target_text)
+    return sorted(likeness, key=lambda language: -likeness[language])[:2], (
+        f"{caveat}: the most like it by text overlap, of the {len(texts)} of {len(labelled)} labelled languages "
+        "that were among the sources. They need not be related to it."
+    )
+
+
+def _study(request: Request, lines: Sequence[Line]) -> str:
+    targets, caveat = _targets(request)
+    study = {
+        "extends": "coverage-ner" if request.kind == "ner" else "coverage-sentiment",
+        "name": f"plan-for-{request.target}"[:80],
+        "caveat": f"This study tests the plan's strategy and size, without its prices and caps.{caveat}",
+        "targets": targets,
+        "tasks": {request.kind: {"dataset": request.testbed.dataset, "budgets": [amounts(lines)["sentences"]]}},
+        "similarity": TEXT_OVERLAP,
+        "strategies": [*PAPER_STRATEGIES, "coverage"],
+        "seeds": [request.seed, (request.seed + 1) % 2**32],
+    }
+    return yaml.safe_dump(study, sort_keys=False, allow_unicode=True, default_flow_style=None, width=120)

@@ -1,0 +1,195 @@
+"""Reads the target's text, the sources and the prices that a recommendation rests on."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from decimal import Decimal
+from pathlib import Path, PurePath
+
+from budgetxfer.annotation.advice import Request, Testbed, default_strategy
+from budgetxfer.annotation.price_sheet import read_prices
+from budgetxfer.corpora import download
+from budgetxfer.corpora.catalogue import CATALOGUE, checksums
+from budgetxfer.corpora.corpus import Corpus
+from budgetxfer.corpora.readers import read_corpus
+from budgetxfer.corpora.sentences import split_sentences
+from budgetxfer.corpora.sources import read_corpora
+from budgetxfer.errors import InputError, unknown
+from budgetxfer.files.addresses import public
+from budgetxfer.files.numbers import Notation, is_number
+from budgetxfer.files.text import excerpt
+from budgetxfer.selection.market import Budget, Price, Unit
+from budgetxfer.settings import Settings
+from budgetxfer.study.schema import PAPER_STRATEGIES, Dataset
+from budgetxfer.tasks import Kind
+
+USUAL_DATASET: dict[Kind, str] = {"ner": "masakhaner2", "classification": "afrisenti"}
+_NO_TRAINING_TEXT = {"orm", "tir"}
+PARAGRAPH = 80  # words
+
+
+def read_budget(amounts: Mapping[Unit, str | None]) -> Budget:
+    given = [(unit, text) for unit, text in amounts.items() if text is not None]
+    if len(given) != 1:
+        raise InputError("Give exactly one budget: --sentences, --words or --money.")
+    [(unit, text)] = given
+    if not (is_number(text) and re.fullmatch(r"[-+\d\s.,eE]+", text)):
+        raise InputError(f"--{unit} must be a number with no unit, such as 1000, not {excerpt(text)}.")
+    try:
+        number = Notation(points=frozenset("."), currencies=frozenset()).read(text, may_be_thousands=True)
+    except ValueError as problem:
+        raise InputError(f"--{unit}: {problem}") from None
+    amount = Decimal(f"{number:.15g}")
+    if unit != "money" and amount != amount.to_integral_value():
+        raise InputError(f"--{unit} must be a whole number, not {text}.")
+    return Budget(amount, unit)
+
+
+def read_request(
+    kind: Kind,
+    target_file: str,
+    budget: Budget,
+    settings: Settings,
+    *,
+    target: str | None = None,
+    text_format: str | None = None,
+    sources: Sequence[str] = (),
+    price_sheet: str | None = None,
+    strategy: str | None = None,
+    seed: int = 42,
+) -> Request:
+    if strategy and strategy not in (strategies := ("coverage", *PAPER_STRATEGIES)):
+        raise InputError(unknown("strategy", strategy, strategies))
+    if budget.unit == "money" and not price_sheet:
+        raise InputError("A budget in money needs prices. Give a sheet with --prices.")
+    notes: list[str] = []
+    target_text = _sentences(_read_text(target_file, text_format), kind, public(target_file), notes)
+    sources = sources or [USUAL_DATASET[kind]]
+    texts, origins = _read_sources(sources, kind, settings, notes)
+    labelled = {language for language, source in origins.items() if source == USUAL_DATASET[kind]}
+    path = PurePath(target_file)
+    if not target and path.stem not in texts and path.parent.name in texts:
+        raise InputError(f"The target text is in a folder named after the source '{path.parent.name}'. Add --target.")
+    target = target or path.stem
+    target = next((language for language in texts if language.casefold() == target.casefold()), target)
+
+    notes += _licence_notes(sources)
+    if target in labelled:
+        notes.append(f"The dataset already has {len(texts[target]):,} labelled '{target}' sentences. Use them too.")
+    texts.pop(target, None)
+    _refuse_copies(target, target_text, texts)
+    testbed = _testbed(kind, origins, texts)
+    prices: dict[str, Price] = {}
+    if price_sheet:
+        quoted = read_prices(download.fetch(price_sheet), public(price_sheet), [*texts, target])
+        prices = dict.fromkeys(labelled - {target}, Price()) | quoted
+        if unpriced := [language for language in texts if language not in prices]:
+            notes.append(f"Left out, since the sheet gives no price: {', '.join(unpriced)}.")
+        texts = {code: text for code, text in (texts | {target: target_text}).items() if code in prices}
+    if not texts:
+        needs = "text and a price" if price_sheet else "text"
+        raise InputError(f"There is no source with {needs} apart from '{target}' itself. Add one.")
+    strategy = strategy or default_strategy(kind, target_is_source=target in texts)
+    return Request(
+        kind, target, target_text, texts, prices, budget, strategy, seed, testbed, notes, labelled - {target}
+    )
+
+
+def _sentences(corpus: Corpus, kind: Kind, name: str, notes: list[str]) -> list[str]:
+    """What is picked, counted and priced. A labelled example stays whole, and so does a row that gets one class."""
+    texts = [text for text, _ in corpus.examples]
+    if corpus.unit == "example":
+        _refuse_paragraphs(name, texts)
+        return texts
+    lines = [split_sentences(text) for text in texts]
+    several = sum(len(line) > 1 for line in lines)
+    if kind != "ner" and corpus.unit == "row" and several:
+        notes.append(
+            f"{name} has more than one sentence in {several:,} of its {len(texts):,} rows. A row gets one class, so "
+            "the plan counts and prices it once. To pay by the sentence, give a text file instead of a table."
+        )
+        lines = [[text] for text in texts]
+    elif kind != "ner" and 2 * several <= len(lines):
+        # These are tweets or the like, and a tweet of two sentences still gets one class.
+        lines = [line if len(line) > 2 else [text] for line, text in zip(lines, texts, strict=True)]
+    sentences = [sentence for line in lines for sentence in line]
+    _refuse_paragraphs(name, sentences)
+    if len(sentences) > len(texts):
+        notes.append(
+            f"{name} has more than one sentence on a line, so its {len(texts):,} lines were split into "
+            f"{len(sentences):,} sentences. Each is counted and priced on its own."
+        )
+    return sentences
+
+
+def _refuse_paragraphs(name: str, lines: Sequence[str]) -> None:
+    lengths = [line.count(" ") + 1 for line in lines]
+    if 2 * sum(length for length in lengths if length > PARAGRAPH) > sum(lengths):
+        raise InputError(
+            f"{name}: most of the text is in lines of over {PARAGRAPH} words, which look like paragraphs. "
+            "A plan counts and prices sentences, so put one sentence on each line."
+        )
+
+
+def _refuse_copies(target: str, target_text: Sequence[str], sources: Mapping[str, Sequence[str]]) -> None:
+    own = set(target_text)
+    for language, sentences in sources.items():
+        shared = len(own.intersection(sentences))
+        if 2 * shared > min(len(own), len(sentences)) > 0:
+            raise InputError(
+                f"The source '{language}' has {shared:,} of the same sentences as the target, '{target}'. "
+                f"If they are one language, give --target {language}. Otherwise leave that source out."
+            )
+
+
+def _read_text(location: str, text_format: str | None = None) -> Corpus:
+    data = download.fetch(location)
+    return read_corpus(data, public(location), "text", file_type=download.suffix(location), file_format=text_format)
+
+
+def _read_sources(
+    sources: Sequence[str], kind: Kind, settings: Settings, notes: list[str]
+) -> tuple[dict[str, list[str]], dict[str, str]]:
+    """Each language's sentences, and the source that it came from."""
+    texts: dict[str, list[str]] = {}
+    origins = {}
+    for source in sources:
+        for language, corpus in _read_source(source, settings):
+            if language in texts:
+                raise InputError(f"Two sources are both named '{language}'. Give one as NAME=FILE, or leave it out.")
+            if sentences := _sentences(corpus, kind, f"The source '{language}'", notes):
+                texts[language], origins[language] = sentences, source
+    return texts, origins
+
+
+def _read_source(source: str, settings: Settings) -> list[tuple[str, Corpus]]:
+    path = Path(source).expanduser()
+    if source in CATALOGUE or "{language}" in source:
+        dataset = Dataset(name=source) if source in CATALOGUE else Dataset(path=source)
+        split = "train" if dataset.name or "{split}" in source else "all"
+        return list(read_corpora(dataset, "text", split, settings).items())
+    if path.exists():
+        files = sorted(path.glob("[!.~]*")) if path.is_dir() else [path]
+        return [(file.stem, _read_text(str(file))) for file in files if file.is_file()]
+    name, _, location = source.partition("=")
+    if not (name and location):
+        raise InputError(
+            f"There is no file or folder at {source}, and it is an {unknown('dataset', source, CATALOGUE)}"
+        )
+    return [(name, _read_text(location))]
+
+
+def _testbed(kind: Kind, origins: dict[str, str], texts: dict[str, list[str]]) -> Testbed:
+    """The user's own corpus if it has splits, and otherwise the task's usual dataset."""
+    if own := next((source for source in origins.values() if "{split}" in source), None):
+        dataset = own if "://" in own else str(Path(own).expanduser().absolute())
+        languages = [language for language, source in origins.items() if source == own]
+    else:
+        dataset = USUAL_DATASET[kind]
+        languages = sorted({path.partition("/")[0] for path in checksums(dataset)} - _NO_TRAINING_TEXT)
+    return Testbed(dataset, languages, {language: texts[language] for language in languages if language in texts})
+
+
+def _licence_notes(sources: Sequence[str]) -> Iterator[str]:
+    for origin in (CATALOGUE[source].provenance for source in sources if source in CATALOGUE):
+        if origin.bars_commercial_use:
+            yield f"{origin.title} is under {origin.licence}, which bars commercial use."

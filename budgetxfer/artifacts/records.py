@@ -1,0 +1,169 @@
+"""What the stages store for one another. A new field needs a default, so that older stores still open."""
+
+from datetime import datetime
+
+from pydantic import BaseModel, ConfigDict
+
+from budgetxfer.artifacts import keys
+from budgetxfer.study.schema import Study
+
+
+class Record(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+
+class Provenance(Record):
+    """Where a dataset came from and what may be done with it."""
+
+    title: str
+    revision: str | None = None
+    licence: str | None = None
+    credit: str | None = None
+    bars_commercial_use: bool = False
+
+
+class RawFile(Record):
+    """One file as it was fetched, before any parsing."""
+
+    language: str
+    split: str
+    location: str
+    file_type: str  # the suffix that picks its reader, such as ".tsv"
+    sha256: str
+
+
+class FrozenDataset(Record):
+    provenance: Provenance
+    files: list[RawFile]
+
+
+class FrozenModel(Record):
+    id: str
+    commit: str  # for a folder, the fingerprint of its files
+    layers: int | None
+    is_folder: bool = False
+
+    @property
+    def fingerprint(self) -> str:
+        return keys.fingerprint({"commit": self.commit, "layers": self.layers})
+
+
+class Manifest(Record):
+    """Everything that a run reads, frozen when it starts."""
+
+    study: Study
+    narrowed: bool
+    started: datetime
+    release: str
+    datasets: dict[str, FrozenDataset]  # by task name, and "parallel"
+    models: dict[str, FrozenModel]
+    matrices: dict[str, str]  # a similarity file's location -> its hash
+    previous: str | None  # the study's latest complete run when this one started
+
+
+class StoredCorpus(Record):
+    """One file's examples, as read."""
+
+    language: str
+    split: str
+    location: str
+    reading: str  # the key of what the reader returned, line numbers included
+    fingerprint: str
+    examples: int
+
+
+class Finding(Record):
+    """A data check that did not pass."""
+
+    dataset: str
+    language: str
+    split: str
+    check: str  # a plain phrase, such as "duplicate examples"
+    fatal: bool
+    count: int
+    examples: list[str]  # a few, each with its file and line
+
+
+class Similarity(Record):
+    """One measure's matrix for one task and model."""
+
+    task: str
+    model: str
+    measure: str
+    values: dict[str, dict[str, float]]  # target -> source -> similarity
+
+
+class LeftOut(Record):
+    task: str
+    language: str
+    reason: str
+
+
+class Cell(Record):
+    task: str
+    model: str
+    target: str
+    budget: int
+    strategy: str  # its label
+    seed: int
+    allocation: dict[str, int]  # in selection order
+    words: int
+    training: str
+    prediction: str
+
+    @property
+    def examples(self) -> int:
+        return sum(self.allocation.values())
+
+    @property
+    def label(self) -> str:
+        return f"{self.task} {self.model} {self.target} {self.budget} {self.strategy} seed {self.seed}"
+
+
+class Sample(Record):
+    """A training's examples: these rows, in this order, of each language's corpus, the languages sorted by code."""
+
+    corpora: dict[str, str]  # language -> fingerprint
+    rows: dict[str, list[int]]
+
+
+class Plan(Record):
+    cells: list[Cell]
+    pending: list[str]  # the trainings that lacked a prediction when the plan was made
+    tests: dict[str, dict[str, str]]  # task -> target -> the fingerprint of the test examples
+    similarities: list[Similarity]
+    left_out: list[LeftOut]
+
+    def trainings(self) -> dict[str, list[Cell]]:
+        """The cells that share each training."""
+        shared: dict[str, list[Cell]] = {}
+        for cell in self.cells:
+            shared.setdefault(cell.training, []).append(cell)
+        return shared
+
+
+class Epoch(Record):
+    epoch: int
+    loss: float
+    validation_f1: float | None  # None when there is no validation split
+
+
+class TrainingRecord(Record):
+    model: str  # the frozen model's fingerprint
+    labels: list[str]
+    history: list[Epoch]
+    best_epoch: int
+    examples: int
+    words: int
+    seconds: float
+    hardware: str
+    versions: dict[str, str]
+    truncated: int = 0  # the sample's classification texts that were cut at `max_length`
+    precision: str | None = None  # the one that was used, which the study may leave to the device
+
+
+class Job(Record):
+    """What one mapped task or pod does. Keys are plain hex, so they are safe in a template and a command."""
+
+    label: str
+    keys: list[str]

@@ -1,0 +1,1 @@
+"""Text, tables and addresses, as people write and save them."""

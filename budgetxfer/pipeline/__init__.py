@@ -1,0 +1,1 @@
+"""What a researcher does: the stages, their order, time estimates and export."""

@@ -1,0 +1,1 @@
+"""What a study may say, and how its file is read."""

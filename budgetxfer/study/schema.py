@@ -1,0 +1,276 @@
+"""A study says what to find out. Everything that can change a result is a field here."""
+
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from itertools import pairwise
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+
+from budgetxfer.errors import InputError, unknown
+from budgetxfer.study.sections import Count, KeyProblem, Name, Names, Section, distinct, one_of
+from budgetxfer.tasks import Kind
+
+MAX_CELLS = 100_000
+PAPER_STRATEGIES = (
+    "all-from-best",
+    "top-k-proportional",
+    "top-k-uniform",
+    "random-k",
+    "diversity-aware",
+    "greedy-marginal",
+)
+STRATEGIES = (*PAPER_STRATEGIES, "size-matched", "coverage")
+CATALOGUE_KINDS = {"masakhaner2": "ner", "afrisenti": "classification", "sib200": "parallel", "flores200": "parallel"}
+FORMATS = ("text", "conll", "csv", "tsv", "xlsx", "json", "jsonl", "parquet")
+COSINE_GAP, TEXT_OVERLAP = "cosine-gap", "text-overlap"
+PARALLEL = "parallel"  # the parallel corpus's name among a run's datasets, which are otherwise named by task
+
+
+def _without_thousands_marks(budgets: Any) -> Any:
+    """YAML reads [2,500] as two budgets."""
+    for left, right in pairwise(budgets) if isinstance(budgets, list) else ():
+        if isinstance(left, str) and isinstance(right, str) and re.fullmatch(r"\d,\d{3}|\d+,0\d\d", f"{left},{right}"):
+            raise ValueError(f"'{left},{right}' reads as two budgets. Write thousands with no comma: {left}{right}.")
+    return budgets
+
+
+def _measure(name: str) -> str:
+    if name not in (COSINE_GAP, TEXT_OVERLAP) and not is_matrix_file(name):
+        raise ValueError(unknown("similarity", name, (COSINE_GAP, TEXT_OVERLAP, "FILE.csv")))
+    return name
+
+
+def is_matrix_file(measure: str) -> bool:
+    return measure.lower().endswith((".csv", ".tsv", ".xlsx"))
+
+
+Budgets = Annotated[
+    tuple[Count, ...], Field(min_length=1), BeforeValidator(_without_thousands_marks), AfterValidator(distinct)
+]
+Measure = Annotated[str, AfterValidator(_measure)]
+
+
+class Columns(Section):
+    """Columns that do not go by their usual names."""
+
+    text: str | None = None
+    label: str | None = None
+
+
+class Dataset(Section):
+    """Where a corpus comes from: one of `name`, `path` and `hub`."""
+
+    name: Annotated[str, one_of("dataset", CATALOGUE_KINDS)] | None = None
+    """A catalogued dataset."""
+    path: str | None = None
+    """A local, `s3://` or `https://` pattern with `{language}` and, for a task, `{split}`."""
+    hub: str | None = None
+    """A dataset on the Hugging Face hub, with one configuration a language."""
+    revision: str | None = None
+    """A branch or commit. For a catalogued dataset it replaces the pinned commit and its checksums."""
+    languages: Names | None = None
+    """The languages to read; by default all that can be found."""
+    splits: dict[Literal["train", "dev", "test"], str] = Field(default_factory=dict)
+    """What the source calls each split, if not these."""
+    format: Annotated[str, one_of("format", FORMATS)] | None = None
+    """How to read the files at `path`; by default their extension decides."""
+    columns: Columns = Columns()
+    labels: Names | None = None
+    """The only classes or entity types allowed."""
+    licence: str | None = None
+    """Shown in the report and in model cards."""
+
+    @classmethod
+    def from_shorthand(cls, text: str) -> Any:
+        return {"path" if any(mark in text for mark in "{/.") else "name": text}
+
+    @model_validator(mode="after")
+    def _has_one_source(self) -> Self:
+        if sum(source is not None for source in (self.name, self.path, self.hub)) != 1:
+            raise ValueError("give exactly one of 'name', 'path' and 'hub'.")
+        if self.path is not None and "{language}" not in self.path:
+            raise ValueError(f"the path '{self.path}' needs {{language}} where each language's name goes.")
+        if self.format is not None and self.path is None:
+            raise ValueError("'format' applies only to the files at a 'path'. Remove it.")
+        return self
+
+
+class Task(Section):
+    dataset: Dataset
+    budgets: Budgets
+    """Labelled sentences to spend, the validation split included."""
+    kind: Kind = "classification"
+    """`ner` by default for a task named `ner` and for a catalogued NER dataset."""
+    targets: Names | None = None
+    """Replaces the study's targets for this task."""
+    sources: Names | None = None
+    """The only languages that strategies may pick."""
+    test_limit: Count | None = None
+    """Score on a fixed random sample of this many test examples."""
+
+    @model_validator(mode="after")
+    def _can_tell_splits_apart(self) -> Self:
+        if self.dataset.path is not None and "{split}" not in self.dataset.path:
+            raise ValueError(f"the path '{self.dataset.path}' needs {{split}} where 'train' or 'test' goes.")
+        return self
+
+
+class Model(Section):
+    id: str
+    """A hub id or a folder."""
+    revision: str | None = None
+    layers: Count | None = None
+    """Keep only the first layers, for similarity as well as training."""
+
+    @classmethod
+    def from_shorthand(cls, text: str) -> Any:
+        return {"id": text}
+
+
+class Strategy(Section):
+    name: Annotated[str, one_of("strategy", STRATEGIES)]
+    label: Name = Field(default_factory=lambda fields: fields.get("name", ""))
+    """Its name in the report; needed to list one strategy twice."""
+    k: Count = 5
+    alpha: float = Field(default=0.5, ge=0)
+    similarity: Measure | None = None
+    """Replaces the study's measure for this strategy."""
+
+    @classmethod
+    def from_shorthand(cls, text: str) -> Any:
+        return {"name": text}
+
+
+class Training(Section):
+    """The fine-tuning recipe. The defaults are the paper's."""
+
+    learning_rate: float = Field(default=2e-5, gt=0)
+    weight_decay: float = Field(default=0.01, ge=0)
+    batch_size: Count = 16
+    max_length: int = Field(default=128, ge=8)
+    max_epochs: Count = 10
+    patience: Count = 3
+    validation_fraction: float = Field(default=0.1, ge=0, lt=1)
+    precision: Literal["auto", "fp32", "bf16", "fp16"] = "fp32"
+    """`auto` is the fastest that the device has in hardware."""
+
+
+class Study(Section):
+    name: Name
+    caveat: str | None = None
+    """A warning for the top of the report."""
+    targets: Names
+    tasks: Annotated[dict[Name, Task], Field(min_length=1)]
+    models: Annotated[dict[Name, Model], Field(min_length=1)]
+    strategies: Annotated[tuple[Strategy, ...], Field(min_length=1)]
+    seeds: Annotated[tuple[Annotated[int, Field(ge=0, lt=2**32)], ...], Field(min_length=1), AfterValidator(distinct)]
+    baseline: Name = Field(default_factory=lambda fields: _default_baseline(fields.get("strategies", ())))
+    """The label of the strategy that the others are compared with."""
+    similarity: Measure = COSINE_GAP
+    """`cosine-gap`, `text-overlap` or a matrix file."""
+    parallel: Dataset = Dataset(name="flores200")
+    """The aligned sentences for cosine gap."""
+    parallel_limit: Annotated[int, Field(ge=2)] | None = None
+    """Use only this many of them."""
+    training: Training = Training()
+    keep_weights: bool = False
+    """Store each training's weights, so that `export` need not train again."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _infer_task_kinds(cls, fields: Any) -> Any:
+        if isinstance(fields, Mapping) and isinstance(fields.get("tasks"), Mapping):
+            return {**fields, "tasks": {name: _with_kind(name, task) for name, task in fields["tasks"].items()}}
+        return fields
+
+    @model_validator(mode="after")
+    def _is_coherent(self) -> Self:
+        labels = [strategy.label for strategy in self.strategies]
+        if len(set(labels)) < len(labels):
+            raise KeyProblem("strategies", "a strategy is listed twice. Give each entry a 'label' of its own.")
+        if self.baseline not in labels:
+            raise KeyProblem("baseline", unknown("baseline", self.baseline, labels))
+        if PARALLEL in self.tasks:
+            raise KeyProblem("tasks", f"a task cannot be named '{PARALLEL}'. Choose another name.")
+        if self.size > MAX_CELLS:
+            raise ValueError(f"the grid has {self.size:,} cells and the limit is {MAX_CELLS:,}. Split the study.")
+        return self
+
+    @property
+    def size(self) -> int:
+        conditions = sum(len(self.targets_of(name)) * len(task.budgets) for name, task in self.tasks.items())
+        return conditions * len(self.models) * len(self.strategies) * len(self.seeds)
+
+    @property
+    def measures(self) -> list[str]:
+        """The similarity measures that some strategy reads."""
+        return list(dict.fromkeys(filter(None, map(self.measure_of, self.strategies))))
+
+    @property
+    def datasets(self) -> dict[str, tuple[str, Dataset]]:
+        """Each dataset that a run reads, by name, with its kind."""
+        parallel = {PARALLEL: (PARALLEL, self.parallel)} if COSINE_GAP in self.measures else {}
+        return {**{name: (task.kind, task.dataset) for name, task in self.tasks.items()}, **parallel}
+
+    def targets_of(self, task: str) -> tuple[str, ...]:
+        return self.tasks[task].targets or self.targets
+
+    def measure_of(self, strategy: Strategy) -> str | None:
+        return None if strategy.name in ("random-k", "coverage") else strategy.similarity or self.similarity
+
+    def reads_target_text(self, label: str) -> bool:
+        """Whether this strategy looks at the target's unlabelled text, which the paper's strategies do not."""
+        strategy = next(strategy for strategy in self.strategies if strategy.label == label)
+        return strategy.name == "coverage" or self.measure_of(strategy) == TEXT_OVERLAP
+
+    def narrowed(
+        self,
+        targets: Sequence[str] | None = None,
+        models: Sequence[str] | None = None,
+        strategies: Sequence[str] | None = None,
+        seeds: Sequence[int | str] | None = None,
+    ) -> "Study":
+        """The part of the grid that has these values. An empty choice keeps them all."""
+        every_target = dict.fromkeys(target for task in self.tasks for target in self.targets_of(task))
+        kept_targets = _keep("target", targets, every_target)
+        kept_strategies = _keep("strategy", strategies, self.strategies, lambda strategy: strategy.label)
+        tasks = {
+            name: task.model_copy(update={"targets": kept}) if task.targets else task
+            for name, task in self.tasks.items()
+            if (kept := tuple(target for target in self.targets_of(name) if target in kept_targets))
+        }
+        keeps_baseline = any(strategy.label == self.baseline for strategy in kept_strategies)
+        return self.model_copy(
+            update={
+                "targets": tuple(target for target in self.targets if target in kept_targets) or self.targets,
+                "tasks": tasks,
+                "models": {name: self.models[name] for name in _keep("model", models, self.models)},
+                "strategies": kept_strategies,
+                "seeds": _keep("seed", seeds, self.seeds),
+                "baseline": self.baseline if keeps_baseline else _default_baseline(kept_strategies),
+            }
+        )
+
+
+def _keep(what: str, wanted: Sequence[Any] | None, items: Iterable[Any], name: Callable[[Any], str] = str) -> tuple:
+    by_name = {name(item): item for item in items}
+    chosen = [str(value).strip() for value in wanted or by_name]
+    for value in chosen:
+        if value not in by_name:
+            raise InputError(f"Cannot narrow the study: {unknown(what, value, by_name)}")
+    return tuple(item for label, item in by_name.items() if label in chosen)
+
+
+def _default_baseline(strategies: Sequence[Strategy]) -> str:
+    proportional = [strategy for strategy in strategies if strategy.name == "top-k-proportional"]
+    return next((strategy.label for strategy in (*proportional, *strategies)), "")
+
+
+def _with_kind(name: object, task: Any) -> Any:
+    if not isinstance(task, Mapping):
+        return task
+    dataset = task.get("dataset")
+    source = dataset.get("name") if isinstance(dataset, Mapping) else dataset
+    is_ner = str(name).lower() == "ner" or (isinstance(source, str) and CATALOGUE_KINDS.get(source) == "ner")
+    return {"kind": "ner", **task} if is_ner else task
