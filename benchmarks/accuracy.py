@@ -29,7 +29,7 @@ def save_small_copy(texts: list[str], layers: int, folder: Path) -> None:
     source = workload.real_model(MODEL)
     model, tokenizer = load_model(source, layers), load_tokenizer(source)
     used = sorted({*range(SPECIAL_TOKENS), *(token for ids in tokenizer(texts)["input_ids"] for token in ids)})
-    rows = model.get_input_embeddings().weight.detach()[used]
+    rows = model.state_dict()["embeddings.word_embeddings.weight"][used]
     model.resize_token_embeddings(len(used)).weight.detach().copy_(rows)
     save_model(model, folder)
     description = json.loads(tokenizer.backend_tokenizer.to_str())
@@ -44,7 +44,7 @@ def f1(arm: str, work: Workload, seed: int) -> float:
     labels = list(label_counts(work.kind, [*work.training, *work.validation]))
     model = load_model(work.folder, None, work.kind, labels, seed)
     predicted, _ = getattr(arms, arm)(work, model, load_tokenizer(work.folder), seed)
-    return METRICS[work.kind].score([example.label for example in work.test], predicted)
+    return work.scorer([example.label for example in work.test], predicted)
 
 
 def main() -> None:
@@ -56,7 +56,17 @@ def main() -> None:
     scores: dict[str, list[float]] = {"ours": [], "peer": []}
     with tempfile.TemporaryDirectory() as folder:
         save_small_copy([example.text for example in (*examples, *test)], options.layers, Path(folder))
-        work = Workload(Path(folder), None, "ner", examples[64:], examples[:64], test, Recipe(4e-4, 3, "fp32"), "cpu")
+        work = Workload(
+            Path(folder),
+            None,
+            "ner",
+            examples[64:],
+            examples[:64],
+            test,
+            Recipe(4e-4, 3, "fp32"),
+            "cpu",
+            METRICS["ner"].score,
+        )
         for seed in range(options.seeds):
             for arm, found in scores.items():
                 found.append(f1(arm, work, seed))

@@ -12,7 +12,8 @@ from workload import Workload
 
 from budgetxfer.modeling.encoding import Piece, decode, encode
 from budgetxfer.modeling.finetuning import fine_tune
-from budgetxfer.tasks import METRICS, Example, units
+from budgetxfer.modeling.loading import labels_of
+from budgetxfer.tasks import Example, units
 
 transformers.logging.disable_progress_bar()
 
@@ -23,7 +24,7 @@ Outcome = tuple[list[str], float]
 def ours(work: Workload, model: PreTrainedModel, tokenizer: PreTrainedTokenizerFast, seed: int) -> Outcome:
     recipe: Any = work.recipe
     device = torch.device(work.device)
-    result = fine_tune(model, tokenizer, work.kind, work.training, work.validation, recipe, seed, device)
+    result = fine_tune(model, tokenizer, work.kind, work.training, work.validation, recipe, seed, device, work.scorer)
     return result.predictor.predict([example.text for example in work.test]), 0.0
 
 
@@ -42,7 +43,7 @@ def peer(
 
     def score(output: Any) -> dict[str, float]:
         predicted = _decode(work, model, work.validation, validation, output.predictions)
-        return {"f1": METRICS[work.kind].score([example.label for example in work.validation], predicted)}
+        return {"f1": work.scorer([example.label for example in work.validation], predicted)}
 
     with tempfile.TemporaryDirectory() as folder:
         arguments = transformers.TrainingArguments(
@@ -105,10 +106,10 @@ class _Trainer(transformers.Trainer):
 
 def _rows(work: Workload, model: PreTrainedModel, examples: Sequence[Example], pieces: Sequence[Piece]) -> Any:
     """The Trainer's dataset. It has our windows, so that both arms train on every word and are scored on every word."""
-    rows = []
+    rows, ids = [], {label: number for number, label in enumerate(labels_of(model))}
     for piece in pieces:
         names = units(work.kind, examples[piece.sentence].label)
-        wanted = [model.config.label2id.get(names[unit], 0) for unit in piece.units]
+        wanted = [ids.get(names[unit], 0) for unit in piece.units]
         label_at = dict(zip(piece.reads, wanted, strict=True))
         tags = [label_at.get(position, -100) for position in range(len(piece.ids))]
         rows.append({"input_ids": piece.ids, "labels": tags if work.kind == "ner" else wanted[0]})
@@ -120,5 +121,6 @@ def _decode(
 ) -> list[str]:
     if work.kind == "ner":
         choices = [row[read] for piece, row in zip(pieces, choices, strict=True) for read in piece.reads]
-    labels = [model.config.id2label[choice] for choice in choices]
+    names = labels_of(model)
+    labels = [names[choice] for choice in choices]
     return decode(work.kind, [example.text for example in examples], pieces, labels)

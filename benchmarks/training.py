@@ -38,6 +38,7 @@ ARMS = {
 
 
 def measure(arm: str, work: Workload, seed: int) -> dict[str, float]:
+    work.scorer(["O B-X"], ["O B-X"])  # keeps its imports off the clock
     started = time.perf_counter()
     labels = list(label_counts(work.kind, [*work.training, *work.validation]))
     model = load_model(work.folder, work.layers, work.kind, labels, seed)
@@ -49,7 +50,7 @@ def measure(arm: str, work: Workload, seed: int) -> dict[str, float]:
         "seconds": seconds,
         "load_seconds": loaded - started,
         "checkpoint_seconds": checkpoint_seconds,
-        "f1": METRICS[work.kind].score([example.label for example in work.test], predicted),
+        "f1": work.scorer([example.label for example in work.test], predicted),
         "peak_memory_gb": torch.cuda.max_memory_allocated() / 1e9 if work.device == "cuda" else peak_gb(),
         "flops": _nominal_operations(work, model, tokenizer) / seconds,
         "peak_flops": peak_flops(work.device, work.recipe.precision),  # last, since it takes memory of its own
@@ -97,7 +98,8 @@ def build_workload(options: argparse.Namespace, scratch: Path) -> Workload:
         folder = workload.real_model(options.model)
     recipe = Recipe(options.learning_rate, options.epochs, choose_precision(options.precision, device))
     held, kind = len(examples) // 10, workload.DATASETS[options.task][1]
-    return Workload(folder, options.layers, kind, examples[held:], examples[:held], test, recipe, device.type)
+    scorer = workload.accuracy if options.random else METRICS[kind].score
+    return Workload(folder, options.layers, kind, examples[held:], examples[:held], test, recipe, device.type, scorer)
 
 
 def compare(work: Workload, chosen: list[str], rounds: int) -> dict[str, Any]:

@@ -2,12 +2,14 @@
 
 import json
 import random
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import accumulate
 from pathlib import Path
+from statistics import fmean
 from typing import Any
 
-from budgetxfer.tasks import Example, Kind
+from budgetxfer.tasks import Example, Kind, Scorer
 
 DATASETS: dict[str, tuple[str, Kind]] = {"ner": ("masakhaner2", "ner"), "sentiment": ("afrisenti", "classification")}
 TARGET = "swa"
@@ -41,6 +43,13 @@ class Workload:
     test: list[Example]
     recipe: Recipe
     device: str
+    scorer: Scorer
+
+
+def accuracy(gold: Sequence[str], predicted: Sequence[str]) -> float:
+    """The share of right labels. It scores made-up text, on a machine that may lack seqeval."""
+    pairs = zip(" ".join(gold).split(), " ".join(predicted).split(), strict=True)
+    return fmean(truth == guess for truth, guess in pairs)
 
 
 def real_model(model: str) -> Path:

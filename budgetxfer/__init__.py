@@ -6,16 +6,18 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from budgetxfer.modeling.similarity import cosine_gap
     from budgetxfer.pipeline.flow import run_study
+    from budgetxfer.selection.allocation import allocate
     from budgetxfer.selection.overlap import text_similarity
-    from budgetxfer.selection.strategies import allocate
+    from budgetxfer.selection.registry import strategy
 
-__all__ = ["allocate", "cosine_gap", "run_study", "text_similarity"]
+__all__ = ["allocate", "cosine_gap", "run_study", "strategy", "text_similarity"]
 
 # Loaded on first use, so that importing the package costs nothing.
 _HOMES = {
-    "allocate": "selection.strategies",
+    "allocate": "selection.allocation",
     "cosine_gap": "modeling.similarity",
     "run_study": "pipeline.flow",
+    "strategy": "selection.registry",
     "text_similarity": "selection.overlap",
 }
 

@@ -17,6 +17,8 @@ class Settings(BaseSettings):
     """A folder or `s3://` prefix that holds the catalogued datasets."""
     checks: str | None = None
     """A folder of Great Expectations suites to use in place of the bundled ones."""
+    plugins: str | None = None
+    """A Python file that defines strategies of your own."""
     study: str = "demo"
     """The study that scheduled runs use, and the trigger form's default."""
     runner: Literal["local", "kubernetes"] = "local"

@@ -4,9 +4,11 @@ from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import groupby
 from typing import Literal, NamedTuple
 
 Kind = Literal["ner", "classification"]
+Scorer = Callable[[Sequence[str], Sequence[str]], float]  # (gold labels, predicted labels) -> higher is better
 
 
 class Example(NamedTuple):
@@ -57,13 +59,26 @@ class Metric:
 
 @lru_cache(maxsize=2**16)
 def _entities(tags: str) -> frozenset[tuple[str, Hashable]]:
-    """As in seqeval's default mode, an I- tag that continues nothing opens an entity."""
-    spans: list[tuple[str, int, int]] = []
-    for end, tag in enumerate(tags.split(" ")):
-        if tag != "O":
-            continues = tag[0] == "I" and spans and spans[-1][::2] == (tag[2:], end - 1)
-            spans.append((tag[2:], spans.pop()[1] if continues else end, end))
-    return frozenset((name, (start, end)) for name, start, end in spans)
+    """No entity crosses an O, and the runs between them repeat, so seqeval reads each distinct run only once."""
+    entities: set[tuple[str, Hashable]] = set()
+    offset = 0
+    for is_outside, same in groupby(tags.split(" "), "O".__eq__):
+        run = tuple(same)
+        if not is_outside:
+            entities |= {(name, (offset + start, offset + end)) for name, start, end in _seqeval_entities(run)}
+        offset += len(run)
+    return frozenset(entities)
+
+
+@lru_cache(maxsize=2**16)
+def _seqeval_entities(tags: tuple[str, ...]) -> list[tuple[str, int, int]]:
+    from seqeval.metrics.sequence_labeling import get_entities  # it brings in scikit-learn, which is slow to import
+
+    return get_entities(list(tags))
+
+
+def _class(label: str) -> frozenset[tuple[str, Hashable]]:
+    return frozenset({(label, None)})
 
 
 def _micro_f1(tallies: Sequence[Tally]) -> float:
@@ -76,7 +91,7 @@ def _weighted_f1(tallies: Sequence[Tally]) -> float:
 
 METRICS: dict[Kind, Metric] = {
     "ner": Metric("entity F1", _entities, _micro_f1),
-    "classification": Metric("weighted F1", lambda label: frozenset({(label, None)}), _weighted_f1),
+    "classification": Metric("weighted F1", _class, _weighted_f1),
 }
 
 

@@ -1,5 +1,6 @@
 import os
 from pathlib import Path
+from unittest.mock import patch
 
 import pytest
 from hypothesis import settings
@@ -35,6 +36,15 @@ def real_data():
 def reference():
     """Published results that ours must agree with."""
     return folder_from("BUDGETXFER_TEST_REFERENCE")
+
+
+@pytest.fixture
+def own_strategies():
+    """Forgets the strategies that a test adds."""
+    from budgetxfer.selection.registry import STRATEGIES
+
+    with patch.dict(STRATEGIES):
+        yield
 
 
 @pytest.hookimpl(wrapper=True)

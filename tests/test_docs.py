@@ -9,9 +9,11 @@ from pathlib import Path
 import pytest
 
 from budgetxfer.cli import app
+from budgetxfer.selection.registry import STRATEGIES
 from budgetxfer.settings import Settings
 from budgetxfer.study.file import bundled_studies, load_study
-from budgetxfer.study.schema import STRATEGIES, Dataset, Model, Strategy, Study, Task, Training
+from budgetxfer.study.schema import Dataset, Model, Study, Task, Training
+from budgetxfer.study.strategies import StrategyConfig
 
 ROOT = Path(__file__).parents[1]
 PAGES = {path.name: path for path in [ROOT / "README.md", *ROOT.glob("docs/*.md")]}
@@ -59,7 +61,11 @@ def test_the_references_leave_nothing_out():
         "settings.md": [f"BUDGETXFER_{name.upper()}" for name in Settings.model_fields],
         "data.md": list(Dataset.model_fields),
     }
-    expected["study.md"] += [*Strategy.model_fields, *(name.split("-")[0] for name in bundled_studies())]
+    expected["study.md"] += [
+        *StrategyConfig.model_fields,
+        *(key for entry in STRATEGIES.values() for key in entry.options.model_fields),
+        *(name.split("-")[0] for name in bundled_studies()),
+    ]
     for page, names in expected.items():
         assert [name for name in names if f"`{name}" not in PAGES[page].read_text()] == [], page
 

@@ -1,9 +1,13 @@
 import re
+import zipfile
+from pathlib import Path
 
 import pytest
 
 from budgetxfer.errors import InputError
 from budgetxfer.study.file import bundled_studies, dump_study, load_study
+from budgetxfer.study.schema import Study
+from budgetxfer.study.strategies import STORED
 
 
 def saved(folder, text, name="mine.yaml", encoding="utf-8"):
@@ -27,7 +31,7 @@ def test_extends_replaces_keys_and_merges_training(tmp_path):
     text = "extends: paper\ntasks:\n  ner: {dataset: masakhaner2, budgets: [5]}\ntraining: {max_epochs: 3}\n"
     study = load_study(saved(tmp_path, text))
     assert (study.name, list(study.tasks), study.seeds) == ("mine", ["ner"], (42, 43, 44))
-    assert (study.training.max_epochs, study.training.precision) == (3, "bf16")
+    assert (study.training.max_epochs, study.training.precision) == (3, "auto")
 
 
 def test_a_caveat_is_inherited_with_the_tasks(tmp_path):
@@ -99,3 +103,30 @@ def test_narrowing():
     assert study.narrowed(targets=[], seeds=[44, 43, 42]) == study
     with pytest.raises(InputError, match="Did you mean 'hau'"):
         study.narrowed(targets=["hausa"])
+
+
+@pytest.mark.parametrize(
+    ("entry", "message"),
+    [
+        ("{name: coverage, k: 3}", "coverage does not use the option 'k'"),
+        ("{name: top-k-uniform, alpha: 1}", "top-k-uniform does not use the option 'alpha'"),
+        ("{name: random-k, similarity: text-overlap}", "random-k does not use the option 'similarity'"),
+        ("{name: diversity-aware, alpah: 1}", "unknown key 'alpah'. Did you mean 'alpha'"),
+        ("{name: random-k, k: 0}", "k: this should be greater than 0"),
+    ],
+)
+def test_an_option_that_a_strategy_would_ignore_is_refused(tmp_path, entry, message):
+    (tmp_path / "study.yaml").write_text(f"extends: demo\nstrategies:\n  - all-from-best\n  - {entry}")
+    with pytest.raises(InputError, match=f"line 4: strategies: {message}"):
+        load_study(tmp_path / "study.yaml")
+
+
+def test_the_study_file_of_a_released_report_loads(tmp_path):
+    with zipfile.ZipFile(Path(__file__).with_name("artifacts") / "demo-run.zip") as archive:
+        [name] = (name for name in archive.namelist() if name.endswith("report/study.yaml"))
+        assert load_study(archive.extract(name, tmp_path)).strategies == load_study("demo").strategies
+
+
+def test_a_stored_study_opens_with_an_option_that_was_ignored():
+    fields = load_study("demo").model_dump() | {"strategies": [{"name": "coverage", "k": 3}], "baseline": "coverage"}
+    assert Study.model_validate(fields, context=STORED).strategies[0].options == {}

@@ -6,9 +6,24 @@ from pathlib import Path
 import yaml
 
 LANGUAGES = {"aaa": 24, "bbb": 30, "ccc": 36, "ddd": 42}
+PAPER_STRATEGIES = (
+    "all-from-best",
+    "top-k-proportional",
+    "top-k-uniform",
+    "random-k",
+    "diversity-aware",
+    "greedy-marginal",
+)
 NAMES = ["Ada", "Bola", "Kofi", "Zuri"]
 PLACES = ["Kano", "Lagos", "Accra", "Dar Salaam"]
 MOODS = {"positive": "yay", "negative": "boo", "neutral": "meh"}
+PLUGIN = """
+import budgetxfer
+
+@budgetxfer.strategy("shortest-first")
+def shortest_first(candidates, budget, seed):
+    return candidates.fill(sorted(range(len(candidates)), key=lambda row: candidates.words[row]), budget)
+"""
 
 
 def tiny_model(folder, model_type="xlm-roberta", **config):

@@ -8,6 +8,7 @@ from statistics import fmean
 from budgetxfer.analysis import paired
 from budgetxfer.analysis.paired import ALPHA, Pair, TTest
 from budgetxfer.analysis.results import TIE, Panel, Results, count_trainings, is_at_floor
+from budgetxfer.study.strategies import controls
 
 FEWEST_PAIRS = 3  # for a firm difference
 FEWEST_TARGETS = 3  # for a claim about other languages
@@ -122,10 +123,14 @@ def compare_two(results: Results, panel: Panel, budget: int, baseline: str, stra
 
 def _planned(results: Results) -> list[tuple[str, str]]:
     with_baseline = [(results.baseline, label) for label in results.strategies if label != results.baseline]
-    with_control = [
-        (single, control)
-        for single in results.labelled("all-from-best")
-        for control in results.labelled("size-matched")
-        if results.baseline not in (single, control)
+    return with_baseline + [pair for pair in controlled_pairs(results) if results.baseline not in pair]
+
+
+def controlled_pairs(results: Results) -> list[tuple[str, str]]:
+    """The labels of each strategy that has a control in the study, and of that control."""
+    return [
+        (label, control_label)
+        for control, name in controls().items()
+        for label in results.labelled(name)
+        for control_label in results.labelled(control)
     ]
-    return with_baseline + with_control

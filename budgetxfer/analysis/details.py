@@ -3,10 +3,12 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
+from typing import Literal
 
 from budgetxfer.analysis.results import Results
 from budgetxfer.artifacts.records import Finding, Manifest, Plan, Similarity, TrainingRecord
 from budgetxfer.study.schema import Study
+from budgetxfer.study.strategies import names_that_need
 from budgetxfer.tasks import Tally
 
 
@@ -40,8 +42,10 @@ class Details:
         return narrowed
 
 
-def reads_target(results: Results, details: Details | None) -> list[str]:
-    """The strategies that use the target's unlabelled text, which the paper's do not."""
+def strategies_that_need(
+    need: Literal["target_text", "target_labels"], results: Results, details: Details | None
+) -> list[str]:
+    """The paper's strategies read nothing of the target, so the report marks those that do."""
     if details is None:
-        return results.labelled("coverage")
-    return [label for label in results.strategies if details.study.reads_target_text(label)]
+        return [label for name in names_that_need(need) for label in results.labelled(name)]
+    return details.manifest.strategies_that_need(need)

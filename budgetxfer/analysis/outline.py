@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from budgetxfer.analysis.changes import changes
-from budgetxfer.analysis.comparisons import Comparison
+from budgetxfer.analysis.comparisons import Comparison, controlled_pairs
 from budgetxfer.analysis.details import Details
 from budgetxfer.analysis.figures.canvas import Figure, drawing
 from budgetxfer.analysis.figures.scores import f1_by_budget, forest, learning_curves
@@ -105,9 +105,9 @@ def _how_to_read(results: Results) -> list[str]:
         "The first corrects for the comparisons of all the models together. The second counts pairs that share a "
         "training as one observation. The verdict names a winner only if it has a firm win.",
     ]
-    if results.labelled("size-matched") and results.labelled("all-from-best"):
+    for strategy, control in controlled_pairs(results):
         paragraphs.append(
-            "The size-matched control draws on several sources but has only as many examples as All-from-Best could "
+            f"The control {control} draws on several sources but has only as many examples as {strategy} could "
             "use. The difference between those two is therefore due to the sources, not to the amount of data."
         )
     return paragraphs

@@ -4,7 +4,8 @@ from collections.abc import Mapping
 from itertools import product
 
 from budgetxfer.analysis.results import Panel
-from budgetxfer.study.schema import COSINE_GAP, Dataset, Strategy, Study
+from budgetxfer.study.schema import COSINE_GAP, Dataset, Study
+from budgetxfer.study.strategies import StrategyConfig
 
 MODEL = "UBC-NLP/serengeti"
 TARGETS = ("hau", "yor", "swa")
@@ -44,7 +45,7 @@ def published(study: Study, panel: Panel) -> Mapping[tuple[int, str, str], float
     }
 
 
-def _chooses_as_the_paper(study: Study, strategy: Strategy) -> bool:
+def _chooses_as_the_paper(study: Study, strategy: StrategyConfig) -> bool:
     similarity = (study.measure_of(strategy), study.parallel.name, study.parallel_limit)
     same_similarity = study.measure_of(strategy) is None or similarity == (COSINE_GAP, "flores200", None)
-    return same_similarity and (strategy.k, strategy.alpha) == (5, 0.5)
+    return same_similarity and strategy.has_default_options

@@ -3,7 +3,7 @@
 from textwrap import fill
 
 from budgetxfer.analysis.comparisons import compare
-from budgetxfer.analysis.details import Details, reads_target
+from budgetxfer.analysis.details import Details, strategies_that_need
 from budgetxfer.analysis.formats import TEXT_WIDTH, as_csv, as_markdown, as_text
 from budgetxfer.analysis.latex import as_latex
 from budgetxfer.analysis.outline import outline
@@ -25,7 +25,12 @@ NARROWED = "This run was narrowed to part of the study. Its tests are corrected 
 def build_report(results: Results, details: Details | None = None) -> dict[str, bytes]:
     comparisons = compare(results)
     standings = [Standing(results, task) for task in results.tasks]
-    found = verdict(standings, reads_target(results, details), list(truncation_cautions(details)) if details else [])
+    found = verdict(
+        standings,
+        strategies_that_need("target_text", results, details),
+        list(truncation_cautions(details)) if details else [],
+        strategies_that_need("target_labels", results, details),
+    )
     sections = outline(results, comparisons, standings, details)
     warnings = _warnings(details) if details else []
     study = _repeatable_study(details) if details else ""

@@ -11,6 +11,7 @@ from budgetxfer.errors import InputError, unknown
 from budgetxfer.files.safe_csv import unescape, write_csv
 from budgetxfer.files.table import Row, read_table
 from budgetxfer.study.schema import MAX_CELLS
+from budgetxfer.study.strategies import DEFAULT_BASELINE
 
 LEADING = (*CELL, "f1", "examples")
 # Named so that a column in somebody else's table is unlikely to be taken for one of ours.
@@ -129,7 +130,7 @@ def _kind(label: str) -> str:
 
 def _baseline(kinds: Mapping[str, str], wanted: str | None) -> str:
     if wanted is None:
-        return next((label for label, kind in kinds.items() if kind == "top-k-proportional"), next(iter(kinds)))
+        return next((label for label, kind in kinds.items() if kind == DEFAULT_BASELINE), next(iter(kinds)))
     if wanted not in kinds:
         raise InputError(unknown("baseline", wanted, kinds))
     return wanted

@@ -32,16 +32,21 @@ class Verdict:
     small_print: str
 
 
-def verdict(standings: Sequence[Standing], reads_target: Collection[str] = (), cautions: Sequence[str] = ()) -> Verdict:
-    """`reads_target` holds the strategies that use the target's unlabelled text."""
+def verdict(
+    standings: Sequence[Standing],
+    reads_target: Collection[str] = (),
+    cautions: Sequence[str] = (),
+    labels_target: Collection[str] = (),
+) -> Verdict:
+    """`reads_target` and `labels_target` hold the strategies that use the target's text, and its labels."""
     lines = []
     for standing in standings:
-        headline, *sentences = _sentences(standing, reads_target)
+        headline, *sentences = _sentences(standing, reads_target, labels_target)
         lines.append(Line(standing.task, headline, " ".join(sentences)))
     return Verdict(lines, [*_cautions(standings[0].results), *cautions], " ".join(_small_print(standings)))
 
 
-def _sentences(standing: Standing, reads_target: Collection[str]) -> Iterator[str]:
+def _sentences(standing: Standing, reads_target: Collection[str], labels_target: Collection[str]) -> Iterator[str]:
     """The first one is the headline."""
     if not standing.challengers:
         yield from _nothing_to_compare(standing)
@@ -52,7 +57,9 @@ def _sentences(standing: Standing, reads_target: Collection[str]) -> Iterator[st
         yield from _not_told_apart(standing)
     else:
         yield from _ahead_in_part(standing) if standing.claim is Claim.AHEAD_IN_PART else _ahead(standing)
-        if standing.lead.strategy in reads_target:
+        if standing.lead.strategy in labels_target:
+            yield "It trains on labels of the target itself."
+        elif standing.lead.strategy in reads_target:
             yield "It uses the target's unlabelled text."
         yield from _losses(standing)
         yield from _runners_up(standing)

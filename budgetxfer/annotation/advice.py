@@ -8,10 +8,12 @@ from typing import NamedTuple
 import numpy as np
 
 from budgetxfer.errors import InputError
+from budgetxfer.selection.candidates import Candidates, Selection
 from budgetxfer.selection.coverage import Coverage, index_for
-from budgetxfer.selection.market import Basket, Budget, Market, Price
 from budgetxfer.selection.overlap import Overlap
-from budgetxfer.selection.purchase import by_allocation, by_coverage
+from budgetxfer.selection.prices import Budget, Price
+from budgetxfer.selection.registry import find_strategy
+from budgetxfer.selection.sources import Sources
 from budgetxfer.tasks import Kind
 
 FEWEST_WORDS, ENOUGH_WORDS = 10, 2000  # of target text
@@ -21,8 +23,7 @@ _WHY_LABEL_THE_TARGET: dict[Kind, str] = {
     "ner": "MasakhaNER 2.0's authors found that about 500 target sentences match the best source.",
     "classification": "In our sentiment study, a small model trained on other languages seldom beat guessing.",
 }
-_K = 5
-_TARGET_TEXT = ""  # a name that no language has, since the target may be a source too
+_TYPICAL_WORDS = 20  # of a sentence
 
 
 class Testbed(NamedTuple):
@@ -75,69 +76,70 @@ class Advice(NamedTuple):
         return [line for line in self.lines if line.is_free]
 
 
-def default_strategy(kind: Kind, *, target_is_source: bool) -> str:
-    """The one with the best mean F1 in docs/selection.md, unless its draw could pass over the target itself."""
-    if kind == "ner":
-        return "coverage"
-    return "top-k-proportional" if target_is_source else "random-k"
-
-
 def advise(request: Request) -> Advice:
     size = int(index_for(request.kind, request.target_text).lengths.sum())
     if size < FEWEST_WORDS:
         words = "word" if size == 1 else "words"
         problem = f"too small: it has only {size} {words}" if size else "empty"
         raise InputError(f"The target text is {problem}. Give {ENOUGH_WORDS:,} words or more, one sentence a line.")
-    market = Market(request.sources, request.prices, request.budget, request.seed)
-    coverage = Coverage(index_for(request.kind, market.texts), request.target_text, request.seed)
+    candidates = _candidates(request)
+    coverage = candidates.coverage(request.target_text, request.seed)
     if all(term.isdigit() for term in coverage.terms):
         raise InputError(
             "The target text shares no word with the sources, so nothing shows which would help. "
             f"Add a source in the same script, or give '{request.target}' itself a price."
         )
-    rows = _pick(request, market, coverage)
+    rows = _pick(request, candidates, coverage)
     if not rows:
         raise InputError("The budget buys no useful sentence at these prices and caps. Raise it, or add a source.")
     lines = sorted(
-        _lines(request, market, coverage, np.array(rows)),
+        _lines(request, candidates, coverage, np.array(rows)),
         key=lambda line: (line.is_free, -line.gain if line.is_free else -len(line.sentences)),
     )
-    return Advice(lines, coverage.value(rows), [*request.notes, *_notes(request, market, coverage, rows, size)])
+    return Advice(lines, coverage.value(rows), [*request.notes, *_notes(request, candidates, coverage, rows, size)])
 
 
-def _pick(request: Request, market: Market, coverage: Coverage) -> list[int]:
-    if request.strategy == "coverage":
-        return by_coverage(market, coverage)
-    similarity = {} if request.strategy == "random-k" else _similarity(request)
-    # Set-up costs can make fewer languages the better buy.
-    plans = (
-        by_allocation(market, request.strategy, similarity, _TARGET_TEXT, k, request.seed)
-        for k in range(1 if market.setups.any() else _K, _K + 1)
-    )
+def _candidates(request: Request) -> Candidates:
+    """As in a study, but no text is paid for twice: it is offered once, in the language where it costs least."""
+    sources = Sources(request.kind, request.sources)
+    positions = sources.shuffled(request.seed)
+    rates = np.array([float(request.prices.get(code, Price()).of(1, _TYPICAL_WORDS)) for code in sources.codes])
+    cheapest_first = np.argsort(rates[sources.language_ids[positions]], kind="stable")
+    kept = np.sort(cheapest_first[sources.first_copies(positions[cheapest_first])])
+    return Candidates(sources, positions[kept], request.target, request.budget.unit, request.prices)
+
+
+def _pick(request: Request, candidates: Candidates, coverage: Coverage) -> list[int]:
+    strategy = find_strategy(request.strategy)
+    text = request.target_text if "target_text" in strategy.needs else None
+    matrix = None
+    if "similarity" in strategy.needs:
+        matrix = Overlap(request.sources).towards(request.target, request.target_text)
+    tries = [dict(strategy.options())]
+    if strategy.counts and "k" in tries[0] and candidates.setups.any():
+        tries = [{"k": k} for k in range(1, tries[0]["k"] + 1)]  # set-up costs can make fewer languages the better buy
+    shown = candidates.showing(text, matrix)
+    plans = (strategy.select(shown, request.budget.limit, request.seed, options).tolist() for options in tries)
     return max(plans, key=coverage.value)
 
 
-def _similarity(request: Request) -> dict[str, dict[str, float]]:
-    overlap = Overlap({language: texts for language, texts in request.sources.items() if texts})
-    return {**overlap.matrix(), _TARGET_TEXT: overlap.towards(request.target_text)}
-
-
-def _lines(request: Request, market: Market, coverage: Coverage, rows: np.ndarray) -> Iterator[Line]:
-    untaught = coverage.untaught(rows.tolist())
-    for number in np.unique(market.language[rows]):
-        language, is_own = market.languages[number], market.language[rows] == number
-        own, price = rows[is_own], request.prices.get(market.languages[number])
-        words = int(market.words[own].sum())
-        added = coverage.untaught(rows[~is_own].tolist()) - untaught
+def _lines(request: Request, candidates: Candidates, coverage: Coverage, rows: np.ndarray) -> Iterator[Line]:
+    is_sampled = find_strategy(request.strategy).counts is not None
+    uncovered = coverage.uncovered(rows.tolist())
+    for number in np.unique(candidates.language_ids[rows]):
+        language, is_own = candidates.codes[number], candidates.language_ids[rows] == number
+        own, price = rows[is_own], request.prices.get(candidates.codes[number])
+        words = int(candidates.words[own].sum())
+        added = coverage.uncovered(rows[~is_own].tolist()) - uncovered
         gain = float(added.sum() / coverage.whole)
         examples = [coverage.terms[term] for term in np.argsort(-added, kind="stable")[:3] if added[term] > 0]
-        others = np.setdiff1d(market.rows_of([number]), own)
-        is_exhausted = (market.shares[others] > market.caps[number] - market.shares[own].sum()).all()
-        is_capped = market.caps[number] < market.sizes[number]
+        others = np.setdiff1d(candidates.rows_of([number]), own)
+        is_exhausted = (candidates.cap_use[others] > candidates.caps[number] - candidates.cap_use[own].sum()).all()
+        is_capped = candidates.caps[number] < candidates.sizes[number]
         facts = {
             "the target itself": language == request.target,
             "already labelled": request.is_labelled(language),
-            f"chosen by {request.strategy}": request.strategy != "coverage" and not request.is_labelled(language),
+            f"chosen by {request.strategy}": is_sampled and not request.is_labelled(language),
             f"adds {100 * gain:.2f} points of coverage ({', '.join(examples)})": examples,
             "fills the budget": not examples and not request.is_labelled(language),
             "all that its cap allows" if is_capped else "all of its text": is_exhausted,
@@ -145,27 +147,27 @@ def _lines(request: Request, market: Market, coverage: Coverage, rows: np.ndarra
         cost = price.setup + price.of(len(own), words) if price else None
         reason = "; ".join(fact for fact, holds in facts.items() if holds)
         yield Line(
-            language, [market.texts[row] for row in own], words, cost, reason, request.is_labelled(language), gain
+            language, [candidates.texts[row] for row in own], words, cost, reason, request.is_labelled(language), gain
         )
 
 
-def _notes(request: Request, market: Market, coverage: Coverage, rows: list[int], size: int) -> Iterator[str]:
+def _notes(request: Request, candidates: Candidates, coverage: Coverage, rows: list[int], size: int) -> Iterator[str]:
     if size < ENOUGH_WORDS:
         yield f"The target text is small, at {size:,} words, so the plan is rough. Give {ENOUGH_WORDS:,} or more."
-    sources = market.rows_of(number for number, code in enumerate(market.languages) if code != request.target)
+    sources = candidates.rows_of(number for number, code in enumerate(candidates.codes) if code != request.target)
     if sources.size and (shared := coverage.value(sources.tolist())) < LITTLE_SHARED:
         yield f"The sources share almost nothing with the target text ({shared:.1%}), so expect little from them."
-    if (unspent := 1 - market.spend(rows) / market.limit) > 0.05:
+    if (unspent := 1 - candidates.cost(rows) / request.budget.limit) > 0.05:
         yield f"{unspent:.0%} of the budget is left: the strategy finds nothing more that helps and fits the caps."
-    chosen = {market.languages[number] for number in np.unique(market.language[rows])}
-    if passed_over := [language for language in market.languages if language not in chosen]:
+    chosen = {candidates.codes[number] for number in np.unique(candidates.language_ids[rows])}
+    if passed_over := [language for language in candidates.codes if language not in chosen]:
         yield f"Considered and not chosen: {', '.join(passed_over)}."
     if published := sorted(code for code in chosen if code in request.published and not request.is_labelled(code)):
         yield (
             f"The dataset already has labels for the plan's sentences in {', '.join(published)}. "
             "The work order lists them, but pay to label them only if you need other labels than the dataset's."
         )
-    yield from _target_notes(request, market, rows)
+    yield from _target_notes(request, candidates, rows)
     own_text = list(dict.fromkeys(request.target_text))
     whole = Coverage(index_for(request.kind, own_text), request.target_text, request.seed).value(range(len(own_text)))
     yield (
@@ -174,23 +176,23 @@ def _notes(request: Request, market: Market, coverage: Coverage, rows: list[int]
     )
 
 
-def _target_notes(request: Request, market: Market, rows: list[int]) -> Iterator[str]:
+def _target_notes(request: Request, candidates: Candidates, rows: list[int]) -> Iterator[str]:
     target = request.target
-    numbers = [number for number, code in enumerate(market.languages) if code == target]
-    offered = market.rows_of(numbers)
+    numbers = [number for number, code in enumerate(candidates.codes) if code == target]
+    offered = candidates.rows_of(numbers)
     taken = np.intersect1d(offered, rows)
     if not taken.size:
         if not numbers:
             step = f"To let the plan consider '{target}', give it a row in a price sheet"
-        elif Basket(market, numbers).fits(offered).any():
+        elif Selection(candidates, request.budget.limit).fits(offered).any():
             step = f"To compare, make another plan with only '{target}' in the price sheet"
         else:
             step = f"But this budget buys none of the '{target}' text, given its set-up cost, price and cap"
         yield f"The plan labels no '{target}' text. {_WHY_LABEL_THE_TARGET[request.kind]} {step}."
     elif taken.size >= NEARLY_ALL * offered.size and not request.is_labelled(target):
         cap = request.prices[target].cap if target in request.prices else None
-        has_room = cap is None or cap > market.shares[offered].sum()
-        if has_room and market.spend(offered.tolist()) + market.costs[offered].mean() <= market.limit:
+        has_room = cap is None or cap > candidates.cap_use[offered].sum()
+        if has_room and candidates.cost(offered.tolist()) + candidates.costs[offered].mean() <= request.budget.limit:
             yield (
                 f"The '{target}' text runs out before the budget does: the plan takes {taken.size:,} of its "
                 f"{offered.size:,} sentences. Give more '{target}' text and plan again."

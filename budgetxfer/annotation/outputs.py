@@ -11,8 +11,8 @@ from budgetxfer.corpora.work_order import write_work_order
 from budgetxfer.errors import InputError
 from budgetxfer.files.safe_csv import write_csv
 from budgetxfer.selection.overlap import Overlap
-from budgetxfer.selection.sampling import shuffled
-from budgetxfer.study.schema import PAPER_STRATEGIES, TEXT_OVERLAP
+from budgetxfer.selection.registry import STRATEGIES
+from budgetxfer.study.schema import TEXT_OVERLAP
 from budgetxfer.tasks import Kind
 
 PLAN_COLUMNS = ("language", "sentences", "words", "cost", "reason")
@@ -23,7 +23,6 @@ HOW_TO_LABEL: dict[Kind, str] = {
     ),
     "classification": "In work-order.csv, fill `label` with one class a row. `budgetxfer check` reads the filled file.",
 }
-_COMPARED = 500  # sentences of each language, so that size alone makes none look alike
 
 
 def summary(request: Request, advice: Advice, files: Sequence[Path] = ()) -> dict[str, Any]:
@@ -90,12 +89,8 @@ def _targets(request: Request) -> tuple[list[str], str]:
             f"{caveat}. They are arbitrary, since no labelled language was among the sources to compare it with. "
             "Set `targets` to the languages most like it."
         )
-    samples = {
-        language: [text[row] for row in shuffled(text, language, request.seed)[:_COMPARED]]
-        for language, text in texts.items()
-    }
-    likeness = Overlap(samples).towards(request.target_text)
-    return sorted(likeness, key=lambda language: -likeness[language])[:2], (
+    likeness = Overlap(texts).towards(request.target, request.target_text)[request.target]
+    return sorted(texts, key=lambda language: -likeness[language])[:2], (
         f"{caveat}: the most like it by text overlap, of the {len(texts)} of {len(labelled)} labelled languages "
         "that were among the sources. They need not be related to it."
     )
@@ -103,6 +98,7 @@ def _targets(request: Request) -> tuple[list[str], str]:
 
 def _study(request: Request, lines: Sequence[Line]) -> str:
     targets, caveat = _targets(request)
+    rivals = [name for name, strategy in STRATEGIES.items() if strategy.is_built_in and not strategy.control_for]
     study = {
         "extends": "coverage-ner" if request.kind == "ner" else "coverage-sentiment",
         "name": f"plan-for-{request.target}"[:80],
@@ -110,7 +106,7 @@ def _study(request: Request, lines: Sequence[Line]) -> str:
         "targets": targets,
         "tasks": {request.kind: {"dataset": request.testbed.dataset, "budgets": [amounts(lines)["sentences"]]}},
         "similarity": TEXT_OVERLAP,
-        "strategies": [*PAPER_STRATEGIES, "coverage"],
+        "strategies": list(dict.fromkeys([*rivals, request.strategy])),
         "seeds": [request.seed, (request.seed + 1) % 2**32],
     }
     return yaml.safe_dump(study, sort_keys=False, allow_unicode=True, default_flow_style=None, width=120)

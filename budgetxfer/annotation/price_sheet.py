@@ -11,7 +11,7 @@ from budgetxfer.errors import InputError, unknown
 from budgetxfer.files.grids import grids
 from budgetxfer.files.table import Header, Row, body, choose_header, find_columns, first_rows, rows_under
 from budgetxfer.files.text import error_at, excerpt, tidy
-from budgetxfer.selection.market import LARGEST_AMOUNT, Price
+from budgetxfer.selection.prices import LARGEST_AMOUNT, Price
 
 COLUMNS = {
     "language": ("language", "lang", "code", "language code"),

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from decimal import Decimal
 from pathlib import Path, PurePath
 
-from budgetxfer.annotation.advice import Request, Testbed, default_strategy
+from budgetxfer.annotation.advice import Request, Testbed
 from budgetxfer.annotation.price_sheet import read_prices
 from budgetxfer.corpora import download
 from budgetxfer.corpora.catalogue import CATALOGUE, checksums
@@ -17,9 +17,12 @@ from budgetxfer.errors import InputError, unknown
 from budgetxfer.files.addresses import public
 from budgetxfer.files.numbers import Notation, is_number
 from budgetxfer.files.text import excerpt
-from budgetxfer.selection.market import Budget, Price, Unit
+from budgetxfer.selection.prices import Budget, Price, Unit
+from budgetxfer.selection.registry import find_strategy
+from budgetxfer.selection.strategies import recommended
 from budgetxfer.settings import Settings
-from budgetxfer.study.schema import PAPER_STRATEGIES, Dataset
+from budgetxfer.study.plugins import load_plugins
+from budgetxfer.study.schema import Dataset
 from budgetxfer.tasks import Kind
 
 USUAL_DATASET: dict[Kind, str] = {"ner": "masakhaner2", "classification": "afrisenti"}
@@ -57,8 +60,9 @@ def read_request(
     strategy: str | None = None,
     seed: int = 42,
 ) -> Request:
-    if strategy and strategy not in (strategies := ("coverage", *PAPER_STRATEGIES)):
-        raise InputError(unknown("strategy", strategy, strategies))
+    load_plugins()
+    if strategy and find_strategy(strategy).control_for:
+        raise InputError(f"{strategy} is a control for studies, not a way to spend a budget. Choose another strategy.")
     if budget.unit == "money" and not price_sheet:
         raise InputError("A budget in money needs prices. Give a sheet with --prices.")
     notes: list[str] = []
@@ -85,10 +89,14 @@ def read_request(
         if unpriced := [language for language in texts if language not in prices]:
             notes.append(f"Left out, since the sheet gives no price: {', '.join(unpriced)}.")
         texts = {code: text for code, text in (texts | {target: target_text}).items() if code in prices}
+    if strategy and "target_labels" in find_strategy(strategy).needs:
+        if price_sheet and target not in prices:
+            raise InputError(f"{strategy} labels the target itself. Give '{target}' a row in the price sheet.")
+        texts = {target: target_text}
     if not texts:
         needs = "text and a price" if price_sheet else "text"
         raise InputError(f"There is no source with {needs} apart from '{target}' itself. Add one.")
-    strategy = strategy or default_strategy(kind, target_is_source=target in texts)
+    strategy = strategy or recommended(kind, target_is_source=target in texts)
     return Request(
         kind, target, target_text, texts, prices, budget, strategy, seed, testbed, notes, labelled - {target}
     )

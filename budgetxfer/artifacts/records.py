@@ -1,11 +1,13 @@
 """What the stages store for one another. A new field needs a default, so that older stores still open."""
 
+from collections.abc import Mapping, Sequence
 from datetime import datetime
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, field_validator
 
 from budgetxfer.artifacts import keys
 from budgetxfer.study.schema import Study
+from budgetxfer.study.strategies import STORED
 
 
 class Record(BaseModel):
@@ -59,6 +61,24 @@ class Manifest(Record):
     models: dict[str, FrozenModel]
     matrices: dict[str, str]  # a similarity file's location -> its hash
     previous: str | None  # the study's latest complete run when this one started
+    needs: Mapping[str, Sequence[str]] | None = None  # what each strategy read, so that no plugin is needed to tell
+
+    @field_validator("study", mode="before")
+    @classmethod
+    def _as_stored(cls, study: object) -> Study:
+        return Study.model_validate(study, context=STORED)
+
+    def strategies_that_need(self, need: str) -> list[str]:
+        return [label for label, needs in (self.needs or self.study.needs()).items() if need in needs]
+
+
+class Reading(Record):
+    """What a reader found in one file, beside its examples."""
+
+    fingerprint: str
+    lines: list[int]
+    notes: dict[str, list[int]]
+    ids: list[str]
 
 
 class StoredCorpus(Record):

@@ -58,21 +58,21 @@ class Run:
 
     @cached_property
     def manifest(self) -> Manifest:
-        return self.store.load_as(Manifest, self.key("manifest.json"))
+        return self.store.load(self.key("manifest.json"), Manifest)
 
     @cached_property
     def plan(self) -> Plan:
-        return self.store.load_as(Plan, self.key("plan.json.gz"))
+        return self.store.load(self.key("plan.json.gz"), Plan)
 
     @property
     def study(self) -> Study:
         return self.manifest.study
 
     def corpora(self, dataset: str) -> list[StoredCorpus]:
-        return self.store.load_as(list[StoredCorpus], self.dataset_key("corpora", dataset))
+        return self.store.load(self.dataset_key("corpora", dataset), list[StoredCorpus])
 
     def findings(self, dataset: str) -> list[Finding]:
-        return self.store.load_as(list[Finding], self.dataset_key("findings", dataset))
+        return self.store.load(self.dataset_key("findings", dataset), list[Finding])
 
     def dataset_key(self, what: Literal["corpora", "findings"], dataset: str) -> str:
         folder = self.key(f"{what}/")
@@ -94,7 +94,7 @@ class Run:
         errors = {}
         for key in self.store.keys(self.key("failures/")):
             with suppress(Damaged):  # the report still lists the training, without its reason
-                failure = self.store.load_as(_Failure, key)
+                failure = self.store.load(key, _Failure)
                 errors[failure.training] = failure.error
         return errors
 
@@ -124,7 +124,7 @@ def pointed_run(store: Store, study: str, pointer: Pointer) -> Run | None:
 
 def _follow(store: Store, key: str) -> Run:
     try:
-        return Run(store, store.load_as(_PointerFile, key).run)
+        return Run(store, store.load(key, _PointerFile).run)
     except Damaged as error:
         raise Damaged(f"{error} Name a run by its id, or run the study again to replace this file.") from None
 
@@ -170,19 +170,19 @@ def save_examples(store: Store, examples: list[Example]) -> str:
 
 
 def load_examples(store: Store, fingerprint: str) -> list[Example]:
-    return list(map(Example._make, store.load(layout.corpus(fingerprint))))
+    return list(map(Example._make, store.load(layout.corpus(fingerprint), list[tuple[str, str]])))
 
 
 def load_sample(store: Store, training: str) -> list[Example]:
-    sample = Sample.model_validate(store.load(layout.sample(training)))
+    sample = store.load(layout.sample(training), Sample)
     corpora = {language: load_examples(store, fingerprint) for language, fingerprint in sample.corpora.items()}
     return [corpora[language][row] for language in sorted(sample.rows) for row in sample.rows[language]]
 
 
 def load_prediction(store: Store, key: str) -> list[str]:
     """One label for each test example, in the shape of `Example.label`."""
-    return store.load(layout.prediction(key))
+    return store.load(layout.prediction(key), list[str])
 
 
 def load_training(store: Store, key: str) -> TrainingRecord:
-    return TrainingRecord.model_validate(store.load(layout.training(key)))
+    return store.load(layout.training(key), TrainingRecord)

@@ -16,7 +16,7 @@ SOURCE_HELP = (
 FORMAT_HELP = (
     "The target text's format: text, conll, csv, tsv, xlsx, json, jsonl or parquet. By default its extension decides."
 )
-STRATEGY_HELP = "coverage, or one of the paper's. By default the one that the evidence supports for the task."
+STRATEGY_HELP = "coverage, one of the paper's, or your own. By default the one that the evidence supports for the task."
 
 
 class Task(StrEnum):

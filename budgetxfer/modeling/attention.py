@@ -82,8 +82,8 @@ def _equal_lengths_together(query: Tensor, key: Tensor, value: Tensor, counts: l
         k, key = key[: size * length], key[size * length :]
         v, value = value[: size * length], value[size * length :]
         if count:
-            stacked = (row.unflatten(0, (size, -1)).transpose(1, 2) for row in (q, k, v))
-            attended.append(scaled_dot_product_attention(*stacked, scale=1.0).transpose(1, 2).flatten(0, 1))
+            q, k, v = (row.unflatten(0, (size, -1)).transpose(1, 2) for row in (q, k, v))
+            attended.append(scaled_dot_product_attention(q, k, v, scale=1.0).transpose(1, 2).flatten(0, 1))
     return torch.cat(attended)
 
 

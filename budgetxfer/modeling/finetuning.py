@@ -15,13 +15,14 @@ from budgetxfer.errors import WorkFailed
 from budgetxfer.modeling.devices import choose_precision
 from budgetxfer.modeling.dropout import use_cheap_dropout
 from budgetxfer.modeling.encoding import Piece, encode
+from budgetxfer.modeling.loading import labels_of
 from budgetxfer.modeling.memory import reusing_memory
 from budgetxfer.modeling.optimizing import Stepper
 from budgetxfer.modeling.packing import pack
 from budgetxfer.modeling.prediction import Predictor
 from budgetxfer.modeling.stopping import EarlyStopping, constant_score
 from budgetxfer.modeling.vocabulary import trim_vocabulary
-from budgetxfer.tasks import METRICS, Example, Kind, units
+from budgetxfer.tasks import Example, Kind, Scorer, units
 
 if TYPE_CHECKING:
     from budgetxfer.study.schema import Training
@@ -57,6 +58,7 @@ def fine_tune(
     settings: Training,
     seed: int,
     device: torch.device,
+    scorer: Scorer,
     *,
     show_progress: Callable[[int, int], None] = lambda done, total: None,
 ) -> FineTuned:
@@ -64,12 +66,13 @@ def fine_tune(
     precision = choose_precision(settings.precision, device)
     predictor = Predictor.of(model, tokenizer, kind, settings.max_length, precision)
     network, max_length = predictor.network, predictor.max_length
-    held_texts = [example.text for example in validation]
+    held_texts, held_labels = [text for text, _ in validation], [label for _, label in validation]
     pieces = encode(tokenizer, kind, [example.text for example in training], max_length)
     held_pieces = encode(tokenizer, kind, held_texts, max_length)
     if not pieces:
         raise WorkFailed("The model's tokenizer finds nothing to read in the training text.")
-    labels = [_label_ids(piece, units(kind, training[piece.sentence].label), model.config.label2id) for piece in pieces]
+    ids = {label: number for number, label in enumerate(labels_of(model))}
+    labels = [_label_ids(piece, units(kind, training[piece.sentence].label), ids) for piece in pieces]
 
     embedding = trim_vocabulary(model, pieces)
     torch.manual_seed(seed)
@@ -95,10 +98,10 @@ def fine_tune(
     def validate() -> float | None:
         embedding.decay = stepper.decay
         predicted = predictor.predict_pieces(held_texts, held_pieces)
-        return METRICS[kind].score([example.label for example in validation], predicted) if validation else None
+        return scorer(held_labels, predicted) if validation else None
 
     history: list[EpochResult] = []
-    stopping = EarlyStopping(settings.patience, constant_score(kind, [example.label for example in validation]))
+    stopping = EarlyStopping(settings.patience, constant_score(kind, held_labels, scorer))
     best = None
     for epoch in range(1, settings.max_epochs + 1):
         result = EpochResult(epoch, train_epoch(epoch), validate())

@@ -73,6 +73,11 @@ def _reset_head(model: PreTrainedModel, seed: int) -> None:
                     nn.init.zeros_(layer.bias)
 
 
+def labels_of(model: PreTrainedModel) -> list[str]:
+    """The head's labels, in the order of its outputs."""
+    return [label for _, label in sorted((model.config.id2label or {}).items())]
+
+
 def dump_weights(model: PreTrainedModel) -> bytes:
     restore_vocabulary(model)
     return safetensors.torch.save(model.state_dict())

@@ -1,6 +1,7 @@
 """Runs a `transformers` model on a packed batch, through the model's own modules and weights."""
 
 import logging
+from typing import TYPE_CHECKING, cast
 
 import torch
 from torch import Tensor, nn
@@ -11,6 +12,9 @@ from budgetxfer.modeling.attention import Attend, all_at_once, by_sequence
 from budgetxfer.modeling.linear import use_fastest_linear
 from budgetxfer.modeling.packing import Batch
 from budgetxfer.tasks import Kind
+
+if TYPE_CHECKING:
+    from transformers.models.bert.modeling_bert import BertForTokenClassification, BertLayer, BertModel
 
 log = logging.getLogger(__name__)
 
@@ -46,17 +50,23 @@ class Packed(nn.Module):
     def __init__(self, model: PreTrainedModel, kind: Kind | None, *, masked: bool = False) -> None:
         """`masked` asks for the GPU's kind of attention on a CPU too."""
         super().__init__()
-        self.model, self.kind, self.masked = model, kind, masked
+        # Every packable type is laid out as BERT is.
+        self.model = cast("BertForTokenClassification", model)
+        self.kind, self.masked = kind, masked
+
+    @property
+    def base(self) -> "BertModel":
+        return cast("BertModel", self.model.base_model)
 
     def forward(self, batch: Batch) -> Tensor:
-        base = self.model.base_model
+        base = self.base
         positions = batch.positions + _first_position(self.model)
         hidden = base.embeddings(input_ids=batch.ids[None], position_ids=positions[None])[0]
-        if hasattr(base, "embeddings_project"):
-            hidden = base.embeddings_project(hidden)
+        if project := getattr(base, "embeddings_project", None):
+            hidden = project(hidden)
 
         attention = all_at_once if self.masked or not hidden.is_cpu else by_sequence
-        *layers, last = base.encoder.layer
+        *layers, last = cast("list[BertLayer]", base.encoder.layer)
         attend = attention(batch, reads_only=False)
         for layer in layers:
             hidden = self._layer(layer, hidden, hidden, attend)
@@ -65,7 +75,7 @@ class Packed(nn.Module):
         return (self._head(hidden) if self.kind else hidden)[: batch.real_reads]
 
     @staticmethod
-    def _layer(layer: nn.Module, queries: Tensor, context: Tensor, attend: Attend) -> Tensor:
+    def _layer(layer: "BertLayer", queries: Tensor, context: Tensor, attend: Attend) -> Tensor:
         own = layer.attention.self
         heads = (own.num_attention_heads, own.attention_head_size)
         projected = own.query(queries), own.key(context), own.value(context)
@@ -78,7 +88,7 @@ class Packed(nn.Module):
             sequences = hidden[:, None]  # sentence heads take the first token of each sequence
             if self.model.config.model_type != "bert":
                 return self.model.classifier(sequences)
-            hidden = self.model.base_model.pooler(sequences)
+            hidden = cast(nn.Module, self.base.pooler)(sequences)
         return self.model.classifier(self.model.dropout(hidden))
 
 

@@ -11,6 +11,7 @@ from transformers import PreTrainedModel, PreTrainedTokenizerFast
 
 from budgetxfer.modeling.devices import autocast
 from budgetxfer.modeling.encoding import Piece, decode, encode
+from budgetxfer.modeling.loading import labels_of
 from budgetxfer.modeling.memory import reusing_memory
 from budgetxfer.modeling.network import build_network, longest_sequence
 from budgetxfer.modeling.packing import inference_batches, pack
@@ -41,7 +42,7 @@ class Predictor:
     @torch.inference_mode()
     def predict_pieces(self, texts: Sequence[str], pieces: Sequence[Piece]) -> list[str]:
         self.network.eval()
-        device, names = self.model.device, self.model.config.id2label
+        device, names = self.model.device, labels_of(self.model)
         batches = list(inference_batches(pieces))
         with autocast(device, self.precision):
             choices = [self.network(pack(batch, device)).argmax(-1) for batch in batches]

@@ -2,19 +2,19 @@
 
 from collections.abc import Sequence
 
-from budgetxfer.tasks import METRICS, Kind
+from budgetxfer.tasks import Kind, Scorer, units
 
 
-def constant_score(kind: Kind, labels: Sequence[str]) -> float:
-    """The best F1 of a model that gives everything one class, or finds no entity."""
-    if kind == "ner":
-        return 0.0
-    return max((METRICS[kind].score(labels, [label] * len(labels)) for label in set(labels)), default=0.0)
+def constant_score(kind: Kind, labels: Sequence[str], scorer: Scorer) -> float:
+    """The best score of a model that gives everything one class, or finds no entity."""
+    answers = {"O"} if kind == "ner" and labels else set(labels)
+    constants = ([" ".join([answer] * len(units(kind, label))) for label in labels] for answer in answers)
+    return max((scorer(labels, constant) for constant in constants), default=0.0)
 
 
-def can_validate(kind: Kind, labels: Sequence[str]) -> bool:
+def can_validate(kind: Kind, labels: Sequence[str], scorer: Scorer) -> bool:
     """Whether right answers would beat a constant one. That takes an entity, or two classes."""
-    return METRICS[kind].score(labels, labels) > constant_score(kind, labels)
+    return scorer(labels, labels) > constant_score(kind, labels, scorer)
 
 
 class EarlyStopping:

@@ -34,7 +34,7 @@ def _load(folder: Path, versions: tuple[int, ...], prefix_space: bool = False) -
     except Exception as error:  # the tokenizers library raises plain Exception
         raise InputError(f"Cannot load a fast tokenizer from {folder}: {error} {_ADVICE}") from None
     # With no vocabulary file, transformers makes a tokenizer that knows only its special tokens.
-    if not tokenizer.is_fast or len(tokenizer) <= len(tokenizer.all_special_ids):
+    if not isinstance(tokenizer, PreTrainedTokenizerFast) or len(tokenizer) <= len(tokenizer.all_special_ids):
         raise InputError(f"The model in {folder} has no fast tokenizer. {_ADVICE}")
     if not has_own_file:
         for path in folder.glob("*.model"):

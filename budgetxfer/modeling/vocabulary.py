@@ -4,6 +4,7 @@ The other rows get no gradient, so AdamW does nothing to them but decay them. Th
 """
 
 from collections.abc import Iterable
+from typing import cast
 
 import torch
 from torch import Tensor, nn
@@ -37,7 +38,7 @@ class TrimmedEmbedding(nn.Module):
 
 def trim_vocabulary(model: PreTrainedModel, pieces: Iterable[Piece]) -> TrimmedEmbedding:
     tokens = {model.config.pad_token_id or 0, *(token for piece in pieces for token in piece.ids)}
-    trimmed = TrimmedEmbedding(model.get_input_embeddings(), sorted(tokens))
+    trimmed = TrimmedEmbedding(cast(nn.Embedding, model.get_input_embeddings()), sorted(tokens))
     model.set_input_embeddings(trimmed)
     return trimmed
 

@@ -14,6 +14,7 @@ from budgetxfer.errors import InputError, unknown
 from budgetxfer.orchestration.failures import plain_failures
 from budgetxfer.settings import load_settings
 from budgetxfer.study.file import load_study
+from budgetxfer.study.plugins import load_plugins
 
 log = logging.getLogger(__name__)
 
@@ -24,6 +25,7 @@ MappedJob = dict[str, Any]
 
 
 def _open(run_id: str) -> Run:
+    load_plugins()
     return Run(open_store(load_settings().store), run_id)
 
 

@@ -71,12 +71,14 @@ def list_runs(store: Annotated[Store, Depends(_store)], before: str = "~") -> Re
 
 @app.get("/runs/{run_id}.zip")
 def download_report(run: Annotated[Run, Depends(_run)]) -> Response:
-    if not (names := _report_files(run)):
+    from budgetxfer.pipeline.stages.report import stored_files  # too slow to import while Airflow starts
+
+    if not _report_files(run):
         raise Missing("This run has no report.")
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
-        for name in names:
-            archive.writestr(f"{run.id}/{name}", run.store.read(run.report_key(name)))
+        for name, data in stored_files(run).items():
+            archive.writestr(f"{run.id}/{name}", data)
     attachment = {"Content-Disposition": f'attachment; filename="budgetxfer-{run.id}.zip"'}
     return Response(buffer.getvalue(), media_type="application/zip", headers=HEADERS | attachment)
 

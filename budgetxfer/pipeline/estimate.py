@@ -41,7 +41,7 @@ def estimate(run: Run) -> list[Estimate]:
 def _some_records(run: Run) -> list[TrainingRecord]:
     def read(key: str) -> TrainingRecord | None:
         with suppress(Missing):
-            return TrainingRecord.model_validate(run.store.load(key))
+            return run.store.load(key, TrainingRecord)
         return None
 
     # Keys are hashes, so the first few hundred are a fair sample.

@@ -86,7 +86,8 @@ def _card(run: Run, cell: Cell, predictor: Predictor) -> str:
         floors=Gold(predictor.kind, gold),
         tested=len(test),
         reported=reported,
-        reads_target_text=run.study.reads_target_text(cell.strategy),
+        reads_target_text=cell.strategy in run.manifest.strategies_that_need("target_text"),
+        uses_target_labels=cell.target in cell.allocation,
     )
 
 

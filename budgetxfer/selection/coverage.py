@@ -22,6 +22,7 @@ FRAGMENT = 8  # below this many words a sentence gives too little context, and p
 JITTER = 0.2  # the seed moves each term's worth by up to this share, so that seeds differ in their sentences
 TOLERANCE = 0.05  # each pick is within this share of the best one left
 NEGLIGIBLE = 1e-4
+_ALL = slice(None)
 
 
 def index_for(kind: Kind, texts: Iterable[str]) -> TermIndex:
@@ -30,9 +31,11 @@ def index_for(kind: Kind, texts: Iterable[str]) -> TermIndex:
 
 
 class Coverage:
-    """What the indexed sentences are worth to one target."""
+    """What the indexed sentences are worth to one target. Its rows are those at `positions` in the index."""
 
-    def __init__(self, index: TermIndex, target_text: Sequence[str], seed: int) -> None:
+    def __init__(
+        self, index: TermIndex, target_text: Sequence[str], seed: int, positions: np.ndarray | slice = _ALL
+    ) -> None:
         counts = count_terms(target_text, index.split)
         self.terms = sorted(counts)
         weights = np.array([1 if term[0].isupper() or term[0].isdigit() else ORDINARY_WORD for term in self.terms])
@@ -42,17 +45,19 @@ class Coverage:
 
         self.worth = worth[[term in index.columns for term in self.terms]]
         self.terms = [term for term in self.terms if term in index.columns]
-        self.holds = index.holds[:, [index.columns[term] for term in self.terms]].sorted_indices().astype(float)
-        self.p = HALF_LENGTH / (HALF_LENGTH + index.lengths) * np.minimum(1, index.lengths / FRAGMENT) ** 2
+        columns = [index.columns[term] for term in self.terms]
+        self.holds = index.holds[:, columns][positions].sorted_indices().astype(float)
+        lengths = index.lengths[positions]
+        self.p = HALF_LENGTH / (HALF_LENGTH + lengths) * np.minimum(1, lengths / FRAGMENT) ** 2
 
-    def untaught(self, rows: Sequence[int]) -> np.ndarray:
+    def uncovered(self, rows: Sequence[int]) -> np.ndarray:
         """The part of each term's worth that these sentences leave."""
         picked = np.array(rows, int)
         return self.worth * np.exp(np.log1p(-self.p[picked]) @ self.holds[picked])
 
     def value(self, rows: Sequence[int]) -> float:
         """The share of the target's worth that these sentences cover."""
-        return float((self.worth - self.untaught(rows)).sum() / self.whole)
+        return float((self.worth - self.uncovered(rows)).sum() / self.whole)
 
     def best_first(
         self,
@@ -66,20 +71,20 @@ class Coverage:
         `fits` says which of some rows, or whether one row, can still be taken. Rescoring every row after every pick
         would take quadratic time, so each round scores them once and takes all that stay near the best.
         """
-        untaught, holds, p = self.untaught(taken), self.holds[rows], self.p[rows]
+        uncovered, holds, p = self.uncovered(taken), self.holds[rows], self.p[rows]
         p_for_cost = p if costs is None else p / np.maximum(costs[rows], 1e-9)
         waiting = np.ones(len(rows), bool)
         while True:
             waiting &= fits(rows)
-            at_stake = holds @ untaught
+            at_stake = holds @ uncovered
             rates = p_for_cost * at_stake * (waiting & (at_stake > NEGLIGIBLE))
             if not (bar := (1 - TOLERANCE) * rates.max(initial=0)):
                 return
             near = np.flatnonzero(rates >= bar)
             for place in near[np.argsort(-rates[near], kind="stable")].tolist():
                 held = holds.indices[holds.indptr[place] : holds.indptr[place + 1]]
-                stakes = untaught.take(held)
+                stakes = uncovered.take(held)
                 if p_for_cost[place] * stakes.sum() >= bar and fits(rows[place]):
-                    untaught.put(held, stakes * (1 - p[place]))
+                    uncovered.put(held, stakes * (1 - p[place]))
                     waiting[place] = False
                     yield int(rows[place])

@@ -1,33 +1,31 @@
 """A similarity measure as one task's strategies see it."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from budgetxfer.errors import InputError
-from budgetxfer.selection.overlap import Overlap
-from budgetxfer.selection.pool import Pool, Sources
-from budgetxfer.selection.strategies import Matrix
-from budgetxfer.study.schema import COSINE_GAP, TEXT_OVERLAP
+from budgetxfer.selection.candidates import Matrix
+
+COSINE_GAP, TEXT_OVERLAP = "cosine-gap", "text-overlap"
 
 
 @dataclass(frozen=True)
 class Measure:
     name: str
-    matrix: Matrix
-    # Columns that replace the matrix's for their own target alone, so that no target's plan depends on the others.
-    own_columns: Matrix = field(default_factory=dict)
+    matrices: Mapping[str, Matrix]  # one for each target, so that no target's plan depends on the others
 
     @property
     def whole(self) -> Matrix:
-        return {**self.matrix, **self.own_columns}
+        own_columns = {target: matrix[target] for target, matrix in self.matrices.items() if target in matrix}
+        return {**next(iter(self.matrices.values())), **own_columns}
 
     def towards(self, target: str) -> Matrix:
-        if column := self.whole.get(target):
-            return {**self.matrix, target: column}
+        if self.matrices[target].get(target):
+            return self.matrices[target]
         lack = "no parallel text, which cosine gap needs" if self.name == COSINE_GAP else f"no values in {self.name}"
         raise InputError(f"The target '{target}' has {lack}. Add that, or set 'similarity: {TEXT_OVERLAP}'.")
 
-    def objection(self, source: str, targets: Iterable[str]) -> str | None:
+    def reason_to_leave_out(self, source: str, targets: Iterable[str]) -> str | None:
         """Why this source cannot be picked for some of the targets, if so."""
         unscored = [target for target in targets if source not in self.towards(target)[target]]
         if not unscored:
@@ -35,10 +33,3 @@ class Measure:
         if self.name == COSINE_GAP:
             return "no parallel text, so strategies that use cosine gap cannot pick it"
         return f"no value for {', '.join(unscored)} in {self.name}, so strategies that use it cannot pick it"
-
-
-def text_overlap(sources: Sources, pools: Mapping[str, Pool]) -> Measure:
-    """Each target's column leaves out its test sentences."""
-    overlap = Overlap(sources.texts)
-    columns = {target: overlap.towards(pool.target_text) for target, pool in pools.items()}
-    return Measure(TEXT_OVERLAP, overlap.matrix(), columns)

@@ -7,7 +7,7 @@ into samples of one size, and the similarity is the mean over the pairs of sampl
 import math
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from functools import cache
 from itertools import chain, count, islice
 from statistics import median_low
@@ -17,6 +17,7 @@ import numpy as np
 from scipy.sparse import csc_array
 
 from budgetxfer.errors import InputError
+from budgetxfer.selection.candidates import Matrix
 from budgetxfer.selection.sampling import shuffled
 from budgetxfer.words import terms
 
@@ -32,23 +33,34 @@ Profile = tuple[np.ndarray, np.ndarray]  # columns, and the weight in each
 
 
 class Overlap:
+    def __init__(self, texts: Mapping[str, Iterable[str]]) -> None:
+        self.words = {language: _words(sentences) for language, sentences in texts.items()}
+        self._samples = cache(lambda size: _Samples(self.words, size))
+
+    def matrix(self) -> Matrix:
+        return self._samples(_sample_size(self.words)).matrix
+
+    def towards(self, target: str, target_text: Iterable[str]) -> Matrix:
+        """The matrix with a column for this text of the target, in place of any that the sources have."""
+        words = _words(target_text)
+        samples = self._samples(_sample_size(self.words | {target: words}))
+        return {**samples.matrix, target: samples.column(words) | {target: 1.0}}
+
+
+class _Samples:
     """The geometric mean of two shares. Words show shared names and topics; their pieces show related languages."""
 
-    def __init__(self, texts: Mapping[str, Iterable[str]]) -> None:
-        words = {language: _words(sentences) for language, sentences in texts.items()}
-        self.empty = [language for language in words if not words[language]]
-        self._size = _sample_size([len(own) for own in words.values() if own] or [1])
+    def __init__(self, words: Mapping[str, list[str]], size: int) -> None:
+        self._size = size
         self._words, self._pieces = _View(), _View()
         self._profiles = {language: self._profile_samples(own) for language, own in words.items()}
         samples = list(chain(*self._profiles.values()))
         self._words.hold([words for words, _ in samples])
         self._pieces.hold([pieces for _, pieces in samples])
+        self.matrix = {language: self._column(own) | {language: 1.0} for language, own in self._profiles.items()}
 
-    def towards(self, target_text: Iterable[str]) -> dict[str, float]:
-        return self._column(self._profile_samples(_words(target_text)))
-
-    def matrix(self) -> dict[str, dict[str, float]]:
-        return {language: self._column(own) | {language: 1.0} for language, own in self._profiles.items()}
+    def column(self, target_words: list[str]) -> dict[str, float]:
+        return self._column(self._profile_samples(target_words))
 
     def _profile_samples(self, words: list[str]) -> list[tuple[Profile, Profile]]:
         return [self._profile(sample) for sample in _samples(words, self._size)]
@@ -83,8 +95,9 @@ def _words(sentences: Iterable[str]) -> list[str]:
     return list(islice(chain.from_iterable(map(split, chunks)), MOST_WORDS))
 
 
-def _sample_size(sizes: Sequence[int]) -> int:
+def _sample_size(words: Mapping[str, list[str]]) -> int:
     """That of the shortest text, unless it is a scrap that would leave too little of the others to compare."""
+    sizes = [len(own) for own in words.values() if own] or [1]
     scrap = min(SMALL_SAMPLE, median_low(sizes) // 10)
     return min(LARGEST_SAMPLE, max(min(sizes), scrap))
 
@@ -135,6 +148,6 @@ def text_similarity(texts: Mapping[str, Iterable[str]]) -> "DataFrame":
     if not composed:
         raise InputError("text_similarity needs the text of at least one language.")
     overlap = Overlap(composed)
-    if overlap.empty:
-        raise InputError(f"The text of '{overlap.empty[0]}' has no words. Add some, or leave that language out.")
+    if empty := [language for language, words in overlap.words.items() if not words]:
+        raise InputError(f"The text of '{empty[0]}' has no words. Add some, or leave that language out.")
     return DataFrame(overlap.matrix())

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 
 def shuffled(texts: Sequence[str], language: str, seed: int) -> list[int]:
@@ -13,12 +13,6 @@ def shuffled(texts: Sequence[str], language: str, seed: int) -> list[int]:
         copies[text] = copy = copies.get(text, -1) + 1
         hashes.append(_hash(f"{seed}\0{language}\0{text}\0{copy}"))
     return sorted(range(len(texts)), key=hashes.__getitem__)
-
-
-def in_turns(orders: Mapping[str, Sequence[int]]) -> list[tuple[str, int]]:
-    """Every language and row, the languages taking turns, so that any prefix is spread over all of them."""
-    turns = sorted((turn, language, row) for language, rows in orders.items() for turn, row in enumerate(rows))
-    return [(language, row) for _, language, row in turns]
 
 
 def hold_out(texts: Sequence[str], fraction: float, seed: int) -> tuple[list[int], list[int]]:

@@ -9,8 +9,10 @@ from pydantic import ValidationError
 
 from budgetxfer.errors import InputError, unknown
 from budgetxfer.files.text import decode
-from budgetxfer.study.schema import Study, is_matrix_file
-from budgetxfer.study.sections import KeyProblem
+from budgetxfer.study.plugins import load_plugins
+from budgetxfer.study.schema import Study
+from budgetxfer.study.sections import KeyProblem, describe_error
+from budgetxfer.study.strategies import is_matrix_file
 
 BUNDLED = Path(__file__).parents[1] / "studies"
 MAX_BYTES = 2**20
@@ -22,6 +24,7 @@ def bundled_studies() -> list[str]:
 
 def load_study(name_or_path: str | Path) -> Study:
     """A bundled study by its name, or a study file by its path."""
+    load_plugins()
     layers = _read_layers(_find(str(name_or_path), Path()))
     fields: dict[str, Any] = {}
     for layer in reversed(layers):
@@ -140,15 +143,7 @@ def _explain(error: ValidationError, layers: Sequence[_Layer]) -> str:
     cause = first.get("ctx", {}).get("error")
     trail = [*first["loc"], *([cause.key] if isinstance(cause, KeyProblem) else [])]
     layer = next((layer for layer in layers if trail and trail[0] in layer.fields), layers[0])
-    if cause:
-        message = str(cause)
-    elif first["type"] == "missing":
-        message = "this key is required. Add it."
-    elif first["type"] == "tuple_type":
-        message = "this takes a list. Put the values in square brackets, with commas between them."
-    else:
-        message = first["msg"].replace("Input should", "this should").replace("Tuple", "the list")
-        message += f", not '{first['input']}'." if isinstance(first["input"], str) else "."
+    message = describe_error(error)
     field = ".".join(part for part in first["loc"] if isinstance(part, str))
     return f"{layer.path}, line {_line(layer.root, trail)}: {field + ': ' if field else ''}{message}"
 

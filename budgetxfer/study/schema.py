@@ -8,22 +8,15 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from budgetxfer.errors import InputError, unknown
+from budgetxfer.selection.measures import COSINE_GAP, TEXT_OVERLAP
+from budgetxfer.selection.registry import Need
 from budgetxfer.study.sections import Count, KeyProblem, Name, Names, Section, distinct, one_of
+from budgetxfer.study.strategies import Measure, StrategyConfig, default_baseline
 from budgetxfer.tasks import Kind
 
 MAX_CELLS = 100_000
-PAPER_STRATEGIES = (
-    "all-from-best",
-    "top-k-proportional",
-    "top-k-uniform",
-    "random-k",
-    "diversity-aware",
-    "greedy-marginal",
-)
-STRATEGIES = (*PAPER_STRATEGIES, "size-matched", "coverage")
 CATALOGUE_KINDS = {"masakhaner2": "ner", "afrisenti": "classification", "sib200": "parallel", "flores200": "parallel"}
 FORMATS = ("text", "conll", "csv", "tsv", "xlsx", "json", "jsonl", "parquet")
-COSINE_GAP, TEXT_OVERLAP = "cosine-gap", "text-overlap"
 PARALLEL = "parallel"  # the parallel corpus's name among a run's datasets, which are otherwise named by task
 
 
@@ -35,20 +28,9 @@ def _without_thousands_marks(budgets: Any) -> Any:
     return budgets
 
 
-def _measure(name: str) -> str:
-    if name not in (COSINE_GAP, TEXT_OVERLAP) and not is_matrix_file(name):
-        raise ValueError(unknown("similarity", name, (COSINE_GAP, TEXT_OVERLAP, "FILE.csv")))
-    return name
-
-
-def is_matrix_file(measure: str) -> bool:
-    return measure.lower().endswith((".csv", ".tsv", ".xlsx"))
-
-
 Budgets = Annotated[
     tuple[Count, ...], Field(min_length=1), BeforeValidator(_without_thousands_marks), AfterValidator(distinct)
 ]
-Measure = Annotated[str, AfterValidator(_measure)]
 
 
 class Columns(Section):
@@ -128,20 +110,6 @@ class Model(Section):
         return {"id": text}
 
 
-class Strategy(Section):
-    name: Annotated[str, one_of("strategy", STRATEGIES)]
-    label: Name = Field(default_factory=lambda fields: fields.get("name", ""))
-    """Its name in the report; needed to list one strategy twice."""
-    k: Count = 5
-    alpha: float = Field(default=0.5, ge=0)
-    similarity: Measure | None = None
-    """Replaces the study's measure for this strategy."""
-
-    @classmethod
-    def from_shorthand(cls, text: str) -> Any:
-        return {"name": text}
-
-
 class Training(Section):
     """The fine-tuning recipe. The defaults are the paper's."""
 
@@ -163,9 +131,9 @@ class Study(Section):
     targets: Names
     tasks: Annotated[dict[Name, Task], Field(min_length=1)]
     models: Annotated[dict[Name, Model], Field(min_length=1)]
-    strategies: Annotated[tuple[Strategy, ...], Field(min_length=1)]
+    strategies: Annotated[tuple[StrategyConfig, ...], Field(min_length=1)]
     seeds: Annotated[tuple[Annotated[int, Field(ge=0, lt=2**32)], ...], Field(min_length=1), AfterValidator(distinct)]
-    baseline: Name = Field(default_factory=lambda fields: _default_baseline(fields.get("strategies", ())))
+    baseline: Name = Field(default_factory=lambda fields: default_baseline(fields.get("strategies", ())))
     """The label of the strategy that the others are compared with."""
     similarity: Measure = COSINE_GAP
     """`cosine-gap`, `text-overlap` or a matrix file."""
@@ -216,13 +184,18 @@ class Study(Section):
     def targets_of(self, task: str) -> tuple[str, ...]:
         return self.tasks[task].targets or self.targets
 
-    def measure_of(self, strategy: Strategy) -> str | None:
-        return None if strategy.name in ("random-k", "coverage") else strategy.similarity or self.similarity
+    def measure_of(self, config: StrategyConfig) -> str | None:
+        return config.similarity or self.similarity if "similarity" in config.strategy.needs else None
 
-    def reads_target_text(self, label: str) -> bool:
-        """Whether this strategy looks at the target's unlabelled text, which the paper's strategies do not."""
-        strategy = next(strategy for strategy in self.strategies if strategy.label == label)
-        return strategy.name == "coverage" or self.measure_of(strategy) == TEXT_OVERLAP
+    def needs(self) -> dict[str, list[Need]]:
+        """What each strategy reads, by its label. Text overlap is measured on the target's text."""
+        needs = {}
+        for config in self.strategies:
+            own = set(config.strategy.needs)
+            if self.measure_of(config) == TEXT_OVERLAP:
+                own.add("target_text")
+            needs[config.label] = sorted(own)
+        return needs
 
     def narrowed(
         self,
@@ -248,7 +221,7 @@ class Study(Section):
                 "models": {name: self.models[name] for name in _keep("model", models, self.models)},
                 "strategies": kept_strategies,
                 "seeds": _keep("seed", seeds, self.seeds),
-                "baseline": self.baseline if keeps_baseline else _default_baseline(kept_strategies),
+                "baseline": self.baseline if keeps_baseline else default_baseline(kept_strategies),
             }
         )
 
@@ -260,11 +233,6 @@ def _keep(what: str, wanted: Sequence[Any] | None, items: Iterable[Any], name: C
         if value not in by_name:
             raise InputError(f"Cannot narrow the study: {unknown(what, value, by_name)}")
     return tuple(item for label, item in by_name.items() if label in chosen)
-
-
-def _default_baseline(strategies: Sequence[Strategy]) -> str:
-    proportional = [strategy for strategy in strategies if strategy.name == "top-k-proportional"]
-    return next((strategy.label for strategy in (*proportional, *strategies)), "")
 
 
 def _with_kind(name: object, task: Any) -> Any:

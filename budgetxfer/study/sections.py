@@ -4,7 +4,16 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstraints, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    Field,
+    StringConstraints,
+    ValidationError,
+    ValidationInfo,
+    model_validator,
+)
 
 from budgetxfer.errors import unknown
 
@@ -34,7 +43,7 @@ class Section(BaseModel):
 
     @model_validator(mode="before")
     @classmethod
-    def _expand_and_check_keys(cls, value: Any) -> Any:
+    def _expand_and_check_keys(cls, value: Any, info: ValidationInfo) -> Any:
         fields = cls.from_shorthand(value) if isinstance(value, str) else value
         for name in fields if isinstance(fields, Mapping) else ():
             if name not in cls.model_fields:
@@ -53,3 +62,16 @@ class KeyProblem(ValueError):
     def __init__(self, key: object, message: str) -> None:
         super().__init__(message)
         self.key = key
+
+
+def describe_error(error: ValidationError) -> str:
+    """The first fault, in our own words."""
+    first = error.errors()[0]
+    if cause := first.get("ctx", {}).get("error"):
+        return str(cause)
+    if first["type"] == "missing":
+        return "this key is required. Add it."
+    if first["type"] == "tuple_type":
+        return "this takes a list. Put the values in square brackets, with commas between them."
+    message = first["msg"].replace("Input should", "this should").replace("Tuple", "the list")
+    return f"{message}, not '{first['input']}'." if isinstance(first["input"], str) else f"{message}."

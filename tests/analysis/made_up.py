@@ -21,8 +21,9 @@ from budgetxfer.artifacts.records import (
     TrainingRecord,
 )
 from budgetxfer.artifacts.runs import Run, new_run_id, save_examples
-from budgetxfer.study.schema import PAPER_STRATEGIES, Study
+from budgetxfer.study.schema import Study
 from budgetxfer.tasks import Example
+from tests.tiny import PAPER_STRATEGIES
 
 BASELINE = "top-k-proportional"
 SOURCES = ("bam", "ewe", "fon", "ibo", "kin", "lug", "luo", "mos", "nya", "sna", "tsn", "twi", "wol", "xho", "zul")

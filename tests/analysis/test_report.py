@@ -17,8 +17,9 @@ from budgetxfer.artifacts.runs import load_examples, load_prediction
 from budgetxfer.artifacts.store import connect
 from budgetxfer.errors import InputError
 from budgetxfer.pipeline.stages.report import headline, report, report_from_file
+from budgetxfer.selection.registry import STRATEGIES
 from budgetxfer.study.file import load_study
-from budgetxfer.study.schema import STRATEGIES, Study
+from budgetxfer.study.schema import Study
 from tests.analysis import made_up
 
 NAMES = ["<script>", "=1+1", "a_b&c", r"$\frac$ %#{~^|", "[Yorùbá ẹ̀ ɛ አማ]"]
@@ -138,7 +139,7 @@ def test_cut_texts_and_the_precision_are_reported(tmp_path, awkward):
     run = made_up.stored_run(store, made_up.study(tasks={"mood": {"dataset": "afrisenti", "budgets": [100]}}))
     for cell in run.plan.cells[:2]:
         key = layout.training(cell.training)
-        store.save(key, store.load(key) | {"truncated": 7, "precision": "bf16"}, replace=True)
+        store.save(key, store.load(key, dict) | {"truncated": 7, "precision": "bf16"}, replace=True)
     folder, page = reported(run)
     for text in (page, " ".join(headline(run).split())):
         assert "cut at 128 tokens: 14 of 1,040 for mood with tiny" in text
@@ -241,7 +242,7 @@ def test_the_verdict_fits_the_first_screen_of_a_phone(tmp_path):
         caveat="This is a pilot: its scores mean nothing about real languages. Its data is a small sample.",
         targets=["hau", "yor", "swa"],
         tasks={"ner": {"dataset": "masakhaner2", "budgets": [99]}, "mood": {"dataset": "afrisenti", "budgets": [99]}},
-        strategies=STRATEGIES,
+        strategies=list(STRATEGIES),
     )
     folder, _ = reported(made_up.stored_run(connect(str(tmp_path)), study, test_size=300, narrowed=True))
     with sync_playwright() as playwright:

@@ -14,11 +14,11 @@ from budgetxfer.annotation.printout import printout
 from budgetxfer.annotation.request import read_budget, read_request
 from budgetxfer.corpora.readers import read_corpus
 from budgetxfer.errors import InputError
-from budgetxfer.selection.market import Budget, Price
+from budgetxfer.selection.prices import Budget, Price
 from budgetxfer.settings import Settings
 from budgetxfer.study.file import load_study
-from budgetxfer.study.schema import PAPER_STRATEGIES
 from tests.command_line import budgetxfer
+from tests.tiny import PAPER_STRATEGIES
 
 HEADER = "language,price_per_sentence,price_per_word,setup_cost,max_sentences\n"
 SHARED_NAMES = {"tiv": range(60), "near": range(40), "far": range(38, 44)}
@@ -372,6 +372,12 @@ def test_the_target_texts_format_can_be_stated(ask, folder):
     (folder / "text/tiv.txt").write_text("text\n" + "\n".join(made_up("tiv")), "utf-8")
     assert ask().target_text == ["text", *made_up("tiv")]
     assert ask(text_format="csv").target_text == made_up("tiv")
+
+
+def test_a_sentence_that_two_languages_hold_is_offered_once_at_the_lower_price(ask, folder):
+    (folder / "text/far.txt").write_text("\n".join(made_up("near") * 2), "utf-8")
+    [line] = advise(ask(500, "money", "near,2\nfar,1\n", strategy="top-k-uniform")).lines
+    assert (line.language, sorted(line.sentences)) == ("far", sorted(made_up("near")))
 
 
 def test_random_k_measures_no_overlap(ask, monkeypatch):

@@ -19,7 +19,7 @@ from tests.tiny import tiny_study
 def test_what_is_written_can_be_read_listed_and_deleted(store):
     for key in ("a/b/one.json", "a/c/two.json.gz", "ab/three.json"):
         store.save(key, {"key": key, "text": "ẹ̀kọ́"})
-    assert store.load("a/c/two.json.gz") == {"key": "a/c/two.json.gz", "text": "ẹ̀kọ́"}
+    assert store.load("a/c/two.json.gz", object) == {"key": "a/c/two.json.gz", "text": "ẹ̀kọ́"}
     assert store.keys("a/") == ["a/b/one.json", "a/c/two.json.gz"]
     assert store.folders("a/") == ["b", "c"]
     assert store.keys("none/") == store.folders("none/") == []
@@ -47,16 +47,16 @@ def test_a_damaged_artifact_is_noticed_and_can_be_made_again(store, damage):
     store.save("thing.json.gz", list(range(100)))
     store.write("thing.json.gz", damage(store.read("thing.json.gz")), replace=True)
     with pytest.raises(Damaged):
-        store.load("thing.json.gz")
+        store.load("thing.json.gz", object)
     store.save("thing.json.gz", [1])
-    assert store.load("thing.json.gz") == [1]
+    assert store.load("thing.json.gz", object) == [1]
 
 
 @pytest.mark.parametrize("name", ["..", "../x", "/etc", "a b&c", "<script>", "ẹ̀%2F"])
 def test_any_name_stays_inside_its_folder(store, name):
     store.save(layout.pointer(name, "latest"), 1)
     assert store.folders("studies/") == [layout.segment(name)]
-    assert store.load(layout.pointer(name, "latest")) == 1
+    assert store.load(layout.pointer(name, "latest"), object) == 1
 
 
 @pytest.mark.parametrize("key", ["../outside", "a/../../outside", "/outside"])

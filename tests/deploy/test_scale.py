@@ -2,8 +2,7 @@ import pytest
 
 from budgetxfer.artifacts.runs import Run
 from budgetxfer.artifacts.store import connect
-from budgetxfer.study.schema import PAPER_STRATEGIES
-from tests.tiny import tiny_study
+from tests.tiny import PAPER_STRATEGIES, tiny_study
 
 pytestmark = [pytest.mark.deploy, pytest.mark.slow]
 

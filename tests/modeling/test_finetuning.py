@@ -25,7 +25,9 @@ def folder(tmp_path_factory):
 def trained(folder, seed=1, **recipe):
     model = load_model(folder, None, "ner", list(label_counts("ner", TRAINING)), seed)
     settings = Training(**{"learning_rate": 1e-2, "max_epochs": 6, "batch_size": 8, **recipe})
-    return fine_tune(model, load_tokenizer(folder), "ner", TRAINING, HELD, settings, seed, torch.device("cpu"))
+    return fine_tune(
+        model, load_tokenizer(folder), "ner", TRAINING, HELD, settings, seed, torch.device("cpu"), METRICS["ner"].score
+    )
 
 
 def score(result):
@@ -53,7 +55,9 @@ def test_entities_past_the_maximum_length_are_learnt(folder):
     padded = [Example("ba " * 20 + text, "O " * 20 + tags) for text, tags in TRAINING]
     model = load_model(folder, None, "ner", list(label_counts("ner", padded)))
     settings = Training(learning_rate=1e-2, max_epochs=6, batch_size=8, max_length=16)
-    result = fine_tune(model, load_tokenizer(folder), "ner", padded, [], settings, 1, torch.device("cpu"))
+    result = fine_tune(
+        model, load_tokenizer(folder), "ner", padded, [], settings, 1, torch.device("cpu"), METRICS["ner"].score
+    )
     assert score(result) > 0.9
     assert result.truncated == 0
 
@@ -62,7 +66,17 @@ def test_texts_that_classification_cuts_are_counted(folder):
     examples = [Example(" ".join(["ba"] * words), label) for words in (5, 6, 7, 30) for label in "ab"]
     model = load_model(folder, None, "classification", "ab")
     settings, device = Training(max_epochs=1, max_length=8), torch.device("cpu")
-    result = fine_tune(model, load_tokenizer(folder), "classification", examples[:7], examples[7:], settings, 1, device)
+    result = fine_tune(
+        model,
+        load_tokenizer(folder),
+        "classification",
+        examples[:7],
+        examples[7:],
+        settings,
+        1,
+        device,
+        METRICS["classification"].score,
+    )
     assert result.truncated == 4
 
 
@@ -70,7 +84,9 @@ def test_a_validation_split_with_no_entity_neither_stops_training_nor_picks_the_
     model = load_model(folder, None, "ner", list(label_counts("ner", TRAINING)))
     settings = Training(learning_rate=1e-2, max_epochs=6, batch_size=8, patience=1)
     held = [Example("ba ko", "O O")]
-    result = fine_tune(model, load_tokenizer(folder), "ner", TRAINING, held, settings, 1, torch.device("cpu"))
+    result = fine_tune(
+        model, load_tokenizer(folder), "ner", TRAINING, held, settings, 1, torch.device("cpu"), METRICS["ner"].score
+    )
     assert result.best_epoch == 6
     assert score(result) > 0.9
 

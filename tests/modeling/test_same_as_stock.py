@@ -17,7 +17,7 @@ from budgetxfer.modeling.prediction import Predictor
 from budgetxfer.modeling.tokenizing import load_tokenizer
 from budgetxfer.modeling.vocabulary import restore_vocabulary
 from budgetxfer.study.schema import Training
-from budgetxfer.tasks import Example, label_counts
+from budgetxfer.tasks import METRICS, Example, label_counts
 from tests.tiny import ner_examples, sentiment_examples, tiny_model
 
 CPU = torch.device("cpu")
@@ -104,7 +104,7 @@ def test_losses_and_final_weights_match(tmp_path, monkeypatch, model_type, confi
     ours, stock, losses, step = fresh(folder, kind), fresh(folder, kind), [], Stepper.step
     monkeypatch.setattr(Stepper, "step", lambda self, batch: losses.append(step(self, batch)) or losses[-1])
 
-    result = fine_tune(ours, tokenizer, kind, examples, [], RECIPE, 7, CPU)
+    result = fine_tune(ours, tokenizer, kind, examples, [], RECIPE, 7, CPU, METRICS[kind].score)
 
     assert isinstance(result.predictor.network, Padded if model_type == "distilbert" else Packed)
     assert any(isinstance(module, linear.OneDnnLinear) for module in ours.modules()) == onednn
@@ -122,7 +122,9 @@ def test_early_stopping_restores_the_best_epoch_with_its_decay(tmp_path, monkeyp
     monkeypatch.setattr(Predictor, "predict_pieces", lambda *arguments: list(next(worse_each_epoch)))
 
     recipe = RECIPE.model_copy(update={"patience": 1})
-    result = fine_tune(ours, tokenizer, "classification", examples, held, recipe, 7, CPU)
+    result = fine_tune(
+        ours, tokenizer, "classification", examples, held, recipe, 7, CPU, METRICS["classification"].score
+    )
 
     assert (result.best_epoch, len(result.history)) == (1, 2)
     stock_training(stock, tokenizer, "classification", examples, epochs=1)
@@ -162,7 +164,9 @@ def test_the_written_out_backward_pass_of_attention_holds_with_dropout():
 def test_words_that_training_never_saw_are_read_as_the_saved_model_reads_them(tmp_path, kind):
     folder = tiny_model(tmp_path, **NO_DROPOUT)
     model, tokenizer = fresh(folder, kind), load_tokenizer(folder)
-    network = fine_tune(model, tokenizer, kind, examples_of(kind), [], RECIPE, 7, CPU).predictor.network.eval()
+    network = fine_tune(
+        model, tokenizer, kind, examples_of(kind), [], RECIPE, 7, CPU, METRICS[kind].score
+    ).predictor.network.eval()
     batch = pack(encode(tokenizer, kind, ["Ada XYZ ko", "Q9 W mi", "ba"], 64), CPU)
     before = network(batch)
     restore_vocabulary(model)

@@ -1,6 +1,9 @@
 import pytest
 
 from budgetxfer.modeling.stopping import EarlyStopping, can_validate, constant_score
+from budgetxfer.tasks import METRICS
+
+NER, CLASSES = METRICS["ner"].score, METRICS["classification"].score
 
 
 def outcome(scores, floor):
@@ -31,12 +34,12 @@ def test_only_a_score_above_the_floor_stops_training_or_picks_the_epoch(scores, 
 
 
 def test_the_floor_is_the_score_of_the_best_constant_answer():
-    assert constant_score("classification", ["a", "a", "a", "b"]) == pytest.approx(0.75 * 6 / 7)
-    assert constant_score("ner", ["B-PER O"]) == 0
+    assert constant_score("classification", ["a", "a", "a", "b"], CLASSES) == pytest.approx(0.75 * 6 / 7)
+    assert constant_score("ner", ["B-PER O"], NER) == 0
 
 
 def test_validation_needs_an_entity_or_two_classes():
-    assert can_validate("ner", ["O O", "B-LOC O"]) and can_validate("classification", ["a", "b"])
-    assert not can_validate("ner", ["O O", "O"])
-    assert not can_validate("classification", ["a", "a"])
-    assert not can_validate("classification", [])
+    assert can_validate("ner", ["O O", "B-LOC O"], NER) and can_validate("classification", ["a", "b"], CLASSES)
+    assert not can_validate("ner", ["O O", "O"], NER)
+    assert not can_validate("classification", ["a", "a"], CLASSES)
+    assert not can_validate("classification", [], CLASSES)

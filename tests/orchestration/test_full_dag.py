@@ -5,7 +5,7 @@ from budgetxfer.artifacts import layout
 from budgetxfer.artifacts.runs import Run, pointed_run
 from budgetxfer.pipeline.flow import prepare
 from budgetxfer.settings import Settings
-from tests.tiny import tiny_study
+from tests.tiny import PLUGIN, tiny_study
 
 # Airflow would run this name as a template, and fail.
 TASK = "mood {{ 1/0 }}"
@@ -54,6 +54,15 @@ def test_a_failed_training_loses_only_itself_and_a_cached_run_still_reports(airf
     assert scored_cells(newest_run(store)) == 2
     assert store.location(newest_run(store).report_key("report.html")) in cached.stdout
     assert pointed_run(store, "tiny", "latest") == complete, "a narrowed run leaves `latest` alone"
+
+
+def test_an_own_strategy_reaches_the_report(airflow, tmp_path):
+    (tmp_path / "mine.py").write_text(PLUGIN)
+    task = {"dataset": "data/sentiment/{language}/{split}.tsv", "budgets": [20]}
+    study = tiny_study(tmp_path, tasks={"mood": task}, strategies=["shortest-first"])
+    settings = {"BUDGETXFER_STORE": tmp_path / "store", "BUDGETXFER_PLUGINS": tmp_path / "mine.py"}
+    assert airflow.test_dag({"study": str(study)}, **settings).returncode == 0
+    assert "shortest-first" in next(tmp_path.glob("store/runs/*/report/report.html")).read_text()
 
 
 def test_a_misspelt_key_fails_once_with_one_plain_message(airflow, tmp_path):

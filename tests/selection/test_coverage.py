@@ -3,8 +3,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from budgetxfer.selection.candidates import Candidates
 from budgetxfer.selection.coverage import TOLERANCE, Coverage, index_for
-from budgetxfer.selection.pool import Pool, Sources
+from budgetxfer.selection.registry import STRATEGIES
+from budgetxfer.selection.sources import Sources
 
 PADDING = "aa bb cc dd ee ff gg"
 sentences = st.lists(
@@ -14,9 +16,15 @@ sentences = st.lists(
 )
 
 
+def covering(texts, target_text, budget, kind="ner", seed=1):
+    sources = Sources(kind, texts)
+    candidates = Candidates(sources, sources.shuffled(seed, ~sources.of_language("tgt")), "tgt")
+    return candidates, STRATEGIES["coverage"].select(candidates.showing(target_text, None), budget, seed, {})
+
+
 def picks(texts, target_text, budget, kind="ner", seed=1):
-    rows = Pool(Sources(kind, {"src": texts}), "tgt", target_text, []).cover([budget], seed)[budget]
-    return {texts[row] for row in rows["src"]}
+    candidates, rows = covering({"src": texts}, target_text, budget, kind, seed)
+    return {candidates.texts[row] for row in rows}
 
 
 def test_a_new_name_beats_one_that_is_already_covered():
@@ -58,8 +66,8 @@ def test_the_seed_changes_the_picks_and_repeats_them():
 
 @given(sentences, sentences, sentences, st.integers(1, 30))
 def test_the_budget_is_filled_and_a_smaller_one_nests(first, second, target_text, budget):
-    pool = Pool(Sources("ner", {"a": first, "b": second, "tgt": target_text}), "tgt", target_text, [])
-    small, large = pool.cover([budget], 1)[budget], pool.cover([budget + 5], 1)[budget + 5]
+    texts = {"a": first, "b": second, "tgt": target_text}
+    small, large = (Candidates.corpus_rows(*covering(texts, target_text, size)) for size in (budget, budget + 5))
     assert sum(len(set(rows)) for rows in small.values()) == min(budget, len(first) + len(second))
     assert all(set(rows) <= set(large[language]) for language, rows in small.items())
     assert "tgt" not in large
@@ -79,10 +87,6 @@ def test_each_pick_adds_nearly_the_most_that_any_could(texts, target_text):
 
 @pytest.mark.corpora
 def test_it_spends_no_more_words_than_a_random_sample(masakhaner_text):
-    sources = Sources("ner", masakhaner_text)
-    pool = Pool(sources, "kin", masakhaner_text["kin"], [])
-
-    def mean_words(rows):
-        return np.mean([len(sources.texts[language][row].split()) for language in rows for row in rows[language]])
-
-    assert mean_words(pool.cover([1000], 1)[1000]) < 1.1 * mean_words(pool.sample(pool.available, 1))
+    others = {code: text for code, text in masakhaner_text.items() if code != "kin"}
+    candidates, rows = covering(others, masakhaner_text["kin"], 1000)
+    assert candidates.words[rows].mean() < 1.1 * candidates.words.mean()

@@ -76,7 +76,7 @@ def test_a_pairs_value_ignores_the_order_of_languages_and_of_sentences(texts):
     source, target, other = texts
     value = text_similarity({"other": other, "source": source, "target": target}).loc["source", "target"]
     reversed_texts = {"target": target[::-1], "source": source[::-1], "other": other[::-1]}
-    assert Overlap(reversed_texts).towards(target[::-1])["source"] == pytest.approx(value)
+    assert Overlap(reversed_texts).towards("target", target[::-1])["target"]["source"] == pytest.approx(value)
     assert 0 <= value <= 1
 
 

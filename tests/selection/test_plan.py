@@ -10,9 +10,10 @@ from budgetxfer.errors import InputError
 from budgetxfer.pipeline.stages.plan import plan
 from budgetxfer.settings import Settings
 from budgetxfer.study.file import load_study
-from budgetxfer.study.schema import STRATEGIES
 from budgetxfer.tasks import Example
+from tests.tiny import PAPER_STRATEGIES
 
+STRATEGIES = [*PAPER_STRATEGIES, "size-matched", "coverage"]
 GAPS = {
     "hau": {"ibo": 0.4, "swa": 0.3, "yor": 0.1},
     "ibo": {"hau": 0.4, "swa": 0.1, "yor": 0.3},

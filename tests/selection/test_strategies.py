@@ -7,11 +7,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from budgetxfer import allocate, study
+from budgetxfer import allocate
 from budgetxfer.errors import InputError
+from budgetxfer.selection import registry
 from budgetxfer.selection.rounding import apportion
-from budgetxfer.selection.strategies import STRATEGIES
+from tests.tiny import PAPER_STRATEGIES
 
+STRATEGIES = [*PAPER_STRATEGIES, "size-matched"]
 NER_LANGUAGES = "bam bbj ewe fon hau ibo kin lug luo mos nya pcm sna swa tsn twi wol xho yor zul"
 SIMILARITY = {
     "t": {"a": 0.5, "b": 0.4, "c": 0.3, "d": 0.1},
@@ -81,7 +83,7 @@ def test_a_data_frame_has_sources_as_rows(strategy):
 
 
 def test_a_study_names_these_strategies_and_coverage():
-    assert set(study.STRATEGIES) == {*STRATEGIES, "coverage"}
+    assert {name for name, entry in registry.STRATEGIES.items() if entry.counts} == set(STRATEGIES)
 
 
 @given(

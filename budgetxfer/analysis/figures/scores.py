@@ -115,7 +115,7 @@ def learning_curves(results: Results, panel: Panel, details: Details) -> Iterato
         y = [(point.validation_f1 or 0 if validated else point.loss) if point else nan for point in points]
         axes.plot(x, y, color=look[label].colour, marker=look[label].marker, markersize=2, linewidth=0.6, alpha=0.7)
     axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
-    axes.set(xlabel="Epoch", ylabel="Validation F1 (source languages)" if validated else "Training loss")
+    axes.set(xlabel="Epoch", ylabel="Validation F1" if validated else "Training loss")
     axes.grid(axis="y")
     canvas.add_legend(axes, results, labels)
     note = f"Each line is one training at {budget:,} sentences. Up to {MOST_CURVES} are drawn for each strategy."

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from budgetxfer.analysis.details import Details, reads_target
+from budgetxfer.analysis.details import Details, strategies_that_need
 from budgetxfer.analysis.published import published
 from budgetxfer.analysis.results import TIE, Average, Panel, Result, Results, average, group, mean_of
 from budgetxfer.analysis.table import Entry, Table, Values
@@ -15,6 +15,7 @@ FLAGS = {
     "†": "†\u00a0The score is no higher than a floor.",
     "‡": "‡\u00a0In at least one run, the model gave nearly everything one label.",
     "§": "§\u00a0This strategy uses the target's unlabelled text, which the paper's strategies do not.",
+    "¶": "¶\u00a0This strategy trains on labels of the target itself, which the paper's strategies do not.",
     "paper": "A figure marked 'paper' is the Budget-Xfer paper's, not ours.",
 }
 
@@ -26,14 +27,15 @@ def f1_tables(results: Results, details: Details | None) -> list[Table]:
 def _f1_table(results: Results, details: Details | None, panel: Panel) -> Table:
     targets, seeds = results.targets[panel.task], len(results.seeds[panel.task])
     papers = published(details.study, panel) if details else {}
-    marked = reads_target(results, details)
+    marks = dict.fromkeys(strategies_that_need("target_text", results, details), "§")
+    marks |= dict.fromkeys(strategies_that_need("target_labels", results, details), "¶")
     values, rows = [], []
     for budget in results.budgets[panel.task]:
         block = [list(_averages(results, panel, budget, label, papers)) for label in results.strategies]
         for column in zip(*block, strict=True):
             _mark_best(column)
         for label, row in zip(results.strategies, block, strict=True):
-            name = Entry(label, "§" if label in marked else "", strategy=label)
+            name = Entry(label, marks.get(label, ""), strategy=label)
             rows.append([Entry(whole(budget)), name, *(_entry(value, seeds) for value in row)])
             values.extend(row)
     rows.extend(_floor_rows(results, panel.task))

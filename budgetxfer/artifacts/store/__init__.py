@@ -32,7 +32,7 @@ def open_store(address: str) -> Store:
     """An artifact store, refused if a later release wrote it. Writes and deletes nothing."""
     store = connect(address)
     try:
-        found = store.load_as(_FormatFile, layout.FORMAT_FILE).format
+        found = store.load(layout.FORMAT_FILE, _FormatFile).format
     except Damaged as error:
         example = f'{{"format": {FORMAT}}}'
         fix = f"Check that this is a Budget-Xfer store. If so, restore the file. This release writes {example} in it."

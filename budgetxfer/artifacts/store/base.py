@@ -6,9 +6,10 @@ import logging
 import zlib
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection
+from functools import cache
 from os.path import commonprefix
 from pathlib import PurePath
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from pydantic import TypeAdapter, ValidationError
 
@@ -20,6 +21,7 @@ log = logging.getLogger(__name__)
 Shape = TypeVar("Shape")
 
 _INCOMPRESSIBLE_BYTES = 64 * 2**20  # only weights get this large, and compressing them gains nothing
+_adapter: Callable[[type], TypeAdapter] = cache(TypeAdapter)
 
 
 class Missing(WorkFailed):
@@ -73,22 +75,17 @@ class Store(ABC):
         except zlib.error:
             raise self._damaged(key) from None
 
-    def save(self, key: str, value: Any, *, replace: bool = False) -> None:
+    def save(self, key: str, value: object, *, replace: bool = False) -> None:
         text = json.dumps(value, ensure_ascii=False, allow_nan=False, indent=None if key.endswith(".gz") else 1)
         self.save_bytes(key, text.encode(), replace=replace)
 
-    def load(self, key: str) -> Any:
-        data = self.load_bytes(key)
-        try:
-            return json.loads(data)
-        except ValueError:
-            raise self._damaged(key) from None
-
-    def load_as(self, shape: type[Shape], key: str) -> Shape:
+    def load(self, key: str, shape: type[Shape]) -> Shape:
         """A value of another shape is never discarded, since a later release may have written it."""
         try:
-            return TypeAdapter(shape).validate_python(self.load(key))
-        except ValidationError:
+            return _adapter(shape).validate_json(self.load_bytes(key))
+        except ValidationError as error:
+            if error.errors()[0]["type"] == "json_invalid":
+                raise self._damaged(key) from None
             raise Damaged(f"{self.location(key)} is damaged, or a later release of budgetxfer wrote it.") from None
 
     @staticmethod

@@ -7,7 +7,7 @@ from importlib.metadata import version
 from typing import Any
 
 from budgetxfer.artifacts import keys, layout
-from budgetxfer.artifacts.records import Manifest, RawFile, StoredCorpus
+from budgetxfer.artifacts.records import Manifest, RawFile, Reading, StoredCorpus
 from budgetxfer.artifacts.runs import Run, new_run_id, pointed_run, save_examples
 from budgetxfer.artifacts.store import FORMAT, Store
 from budgetxfer.corpora.readers import read_corpus
@@ -58,6 +58,7 @@ def start(store: Store, study: Study, settings: Settings, *, narrowed: bool = Fa
         datasets=freeze_datasets(study, settings, cache),
         models=models,
         previous=previous.id if previous else None,
+        needs=study.needs(),
     )
     run = Run(store, new_run_id(started))
     run.save("manifest.json", manifest)
@@ -81,15 +82,15 @@ def ingest(run: Run, dataset: str) -> None:
 
 def _read(store: Store, file: RawFile, kind: str, source: Dataset) -> StoredCorpus:
     key = keys.reading_key(file.sha256, file.file_type, kind, source)
-    reading = store.load(layout.reading(key)) if store.existing([layout.reading(key)]) else None
-    if reading is None or not store.existing([layout.corpus(reading["fingerprint"])]):
+    reading = store.load(layout.reading(key), Reading) if store.existing([layout.reading(key)]) else None
+    if reading is None or not store.existing([layout.corpus(reading.fingerprint)]):
         data = _RawFiles(store).load(file.sha256)
         corpus = read_corpus(data, file.location, kind, source.columns, file.file_type, source.format, source.labels)
         fingerprint = save_examples(store, corpus.examples)
-        reading = {"fingerprint": fingerprint, "lines": corpus.lines, "notes": corpus.notes, "ids": corpus.ids}
-        store.save(layout.reading(key), reading)
+        reading = Reading(fingerprint=fingerprint, lines=corpus.lines, notes=corpus.notes, ids=corpus.ids)
+        store.save(layout.reading(key), reading.model_dump())
     where = file.model_dump(include={"language", "split", "location"})
-    return StoredCorpus(**where, reading=key, fingerprint=reading["fingerprint"], examples=len(reading["lines"]))
+    return StoredCorpus(**where, reading=key, fingerprint=reading.fingerprint, examples=len(reading.lines))
 
 
 def _without_secrets(value: Any, key: str = "") -> Any:

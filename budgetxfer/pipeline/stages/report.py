@@ -57,7 +57,7 @@ def stored_files(run: Run, only: Collection[str] = ()) -> dict[str, bytes]:
     """The files of a run's report, by name. Raises `Damaged` unless each one is as the run wrote it."""
     fix = "Restore it from a copy, or run the study again for a new report. Finished trainings are reused."
     try:
-        hashes = run.store.load_as(dict[str, str], run.report_key(CONTENTS))
+        hashes = run.store.load(run.report_key(CONTENTS), dict[str, str])
     except Missing as error:
         raise Damaged(f"The report of run {run.id} cannot be checked. {error} {fix}") from None
     names = only or {*hashes, PAGE, SUMMARY, RESULTS}
@@ -98,7 +98,7 @@ def _copy_out(files: Mapping[str, bytes], folder: Path, kept: Collection[str] = 
 
 def _unedited(store: Store) -> set[str]:
     try:
-        return set(_intact(store, "", store.load_as(dict[str, str], CONTENTS)))
+        return set(_intact(store, "", store.load(CONTENTS, dict[str, str])))
     except Missing:
         return set()
 

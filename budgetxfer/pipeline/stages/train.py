@@ -16,7 +16,7 @@ from budgetxfer.progress import progress_bar
 from budgetxfer.selection.sampling import hold_out
 from budgetxfer.settings import Settings
 from budgetxfer.study.schema import Study
-from budgetxfer.tasks import label_counts
+from budgetxfer.tasks import METRICS, label_counts
 
 if TYPE_CHECKING:
     from budgetxfer.modeling.finetuning import FineTuned
@@ -68,7 +68,8 @@ def train(run: Run, wanted: Sequence[str], settings: Settings) -> None:
         if _is_stored(run, trainings[key]):
             log.info("Already stored: %s", label)
             continue
-        log.info("Training%s: %s", f" {number} of {len(wanted)}" * (len(wanted) > 1), label)
+        place = f" {number} of {len(wanted)}" if len(wanted) > 1 else ""
+        log.info("Training%s: %s", place, label)
         try:
             _train_and_predict(run, trainings[key], settings)
         except Exception as error:
@@ -93,20 +94,23 @@ def fit(run: Run, cell: Cell, settings: Settings) -> "FineTuned":
     examples = load_sample(run.store, cell.training)
     rows = hold_out([example.text for example in examples], recipe.validation_fraction, cell.seed)
     training, validation = ([examples[row] for row in side] for side in rows)
-    if not can_validate(kind, [example.label for example in validation]):
+    scorer = METRICS[kind].score
+    if not can_validate(kind, [example.label for example in validation], scorer):
         training, validation = examples, []
     folder, device = model_folder(frozen), choose_device(settings.device)
     # The head has the sample's own labels, so not even the target's label set reaches training.
     model = load_model(folder, frozen.layers, kind, list(label_counts(kind, examples)), cell.seed)
     tokenizer = load_tokenizer(folder, split_words=kind == "ner")
     with progress_bar(cell.label) as show:
-        return fine_tune(model, tokenizer, kind, training, validation, recipe, cell.seed, device, show_progress=show)
+        return fine_tune(
+            model, tokenizer, kind, training, validation, recipe, cell.seed, device, scorer, show_progress=show
+        )
 
 
 def _train_and_predict(run: Run, cells: Sequence[Cell], settings: Settings) -> None:
     from budgetxfer.modeling.devices import describe
     from budgetxfer.modeling.hub import model_folder
-    from budgetxfer.modeling.loading import dump_weights
+    from budgetxfer.modeling.loading import dump_weights, labels_of
 
     first = cells[0]
     _check_release(run, first)
@@ -119,7 +123,7 @@ def _train_and_predict(run: Run, cells: Sequence[Cell], settings: Settings) -> N
     }
     record = TrainingRecord(
         model=run.manifest.models[first.model].fingerprint,
-        labels=list(predictor.model.config.label2id),
+        labels=labels_of(predictor.model),
         history=[Epoch(**epoch._asdict()) for epoch in history],
         best_epoch=best_epoch,
         examples=first.examples,

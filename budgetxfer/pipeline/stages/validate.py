@@ -3,7 +3,7 @@
 import logging
 
 from budgetxfer.artifacts import keys, layout
-from budgetxfer.artifacts.records import StoredCorpus
+from budgetxfer.artifacts.records import Finding, Reading, StoredCorpus
 from budgetxfer.artifacts.runs import Run, load_examples
 from budgetxfer.artifacts.store import Store
 from budgetxfer.corpora.corpus import Corpus
@@ -31,12 +31,12 @@ def validate(run: Run, dataset: str, settings: Settings) -> None:
         files = [File(each.language, each.split, each.location, _load(run.store, each)) for each in corpora]
         found = check_files(dataset, kind, files, suite, Roles(*roles), labels)
         run.store.save(key, [finding.model_dump() for finding in found])
-    run.store.save(run.dataset_key("findings", dataset), run.store.load(key), replace=True)
-    findings = run.findings(dataset)
+    findings = run.store.load(key, list[Finding])
+    run.store.save(run.dataset_key("findings", dataset), [finding.model_dump() for finding in findings], replace=True)
     stop_if_fatal(findings)
     log.info("Checked %s: passed with %d warnings", dataset, len(findings))
 
 
 def _load(store: Store, corpus: StoredCorpus) -> Corpus:
-    reading = store.load(layout.reading(corpus.reading))
-    return Corpus(load_examples(store, corpus.fingerprint), reading["lines"], reading["notes"], reading["ids"])
+    reading = store.load(layout.reading(corpus.reading), Reading)
+    return Corpus(load_examples(store, corpus.fingerprint), reading.lines, reading.notes, reading.ids)

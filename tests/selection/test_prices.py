@@ -2,20 +2,26 @@ import itertools
 import random
 from decimal import Decimal
 
-import numpy as np
 import pytest
 
-from budgetxfer.selection.coverage import Coverage, index_for
-from budgetxfer.selection.market import Budget, Market, Price
+from budgetxfer.selection.candidates import Candidates
 from budgetxfer.selection.overlap import Overlap
-from budgetxfer.selection.purchase import by_allocation, by_coverage
-from budgetxfer.study.schema import PAPER_STRATEGIES
+from budgetxfer.selection.prices import Budget, Price
+from budgetxfer.selection.registry import STRATEGIES
+from budgetxfer.selection.sources import Sources
+from tests.tiny import PAPER_STRATEGIES
 
 WORDS = [first + second for first in "BDKbdk" for second in "aeiou"]
 
 
+def priced(texts, prices, unit, target_text, seed):
+    sources = Sources("ner", texts)
+    candidates = Candidates(sources, sources.shuffled(seed), "target", unit, prices)
+    return candidates.showing(target_text, Overlap(texts).towards("target", target_text))
+
+
 class Case:
-    """A random market, with rules of its own for what a plan costs and whether it is allowed."""
+    """Random sentences and prices, with rules of its own for what a plan costs and whether it is allowed."""
 
     def __init__(self, seed, languages=4, each=3, unit="money"):
         rng = random.Random(seed)
@@ -35,13 +41,16 @@ class Case:
         self.prices = {language: price() for language in self.texts}
         amount = Decimal(rng.randint(10, 50 * each)) / 100 if unit == "money" else Decimal(rng.randint(1, 10 * each))
         self.budget = Budget(amount, unit)
-        self.market = Market(self.texts, self.prices, self.budget, seed)
-        self.coverage = Coverage(index_for("ner", self.market.texts), self.target_text, seed)
+        self.candidates, self.seed = priced(self.texts, self.prices, unit, self.target_text, seed), seed
+        self.coverage = self.candidates.coverage(self.target_text, seed)
+
+    def plan(self, strategy):
+        return STRATEGIES[strategy].select(self.candidates, self.budget.limit, self.seed, {}).tolist()
 
     def allows(self, rows):
         spent = {"sentences": 0, "words": 0, "money": 0}
         for language, texts in self.texts.items():
-            own = [self.market.texts[row] for row in rows if self.market.texts[row] in texts]
+            own = [self.candidates.texts[row] for row in rows if self.candidates.texts[row] in texts]
             price, words = self.prices[language], len(" ".join(own).split())
             if price.cap is not None and (words if price.caps_words else len(own)) > price.cap:
                 return False
@@ -53,7 +62,7 @@ class Case:
     def optimum(self):
         def plans(rows, start):
             yield rows
-            for row in range(start, len(self.market.texts)):
+            for row in range(start, len(self.candidates.texts)):
                 if self.allows([*rows, row]):
                     yield from plans([*rows, row], row + 1)
 
@@ -63,7 +72,7 @@ class Case:
 @pytest.mark.parametrize("seed", range(20))
 def test_a_small_plan_is_within_five_percent_of_the_exhaustive_optimum(seed):
     case = Case(seed)
-    rows = by_coverage(case.market, case.coverage)
+    rows = case.plan("coverage")
     assert case.allows(rows)
     assert case.coverage.value(rows) >= 0.95 * case.optimum()
 
@@ -71,17 +80,15 @@ def test_a_small_plan_is_within_five_percent_of_the_exhaustive_optimum(seed):
 @pytest.mark.parametrize(("seed", "unit"), list(itertools.product(range(3), ["sentences", "words", "money"])))
 def test_no_strategy_overspends_or_passes_a_cap(seed, unit):
     case = Case(seed, languages=6, each=25, unit=unit)
-    overlap = Overlap(case.texts)
-    similarity = overlap.matrix() | {"target": overlap.towards(case.target_text)}
-    assert case.allows(by_coverage(case.market, case.coverage))
-    for strategy in PAPER_STRATEGIES:
-        assert case.allows(by_allocation(case.market, strategy, similarity, "target", 5, seed))
+    for strategy in ["coverage", *PAPER_STRATEGIES]:
+        assert case.allows(case.plan(strategy))
+    assert case.allows(case.candidates.fill(range(len(case.candidates)), case.budget.limit))
 
 
 def bought(texts, prices, money, target_text):
-    market = Market(texts, prices, Budget(Decimal(money), "money"), seed=1)
-    rows = by_coverage(market, Coverage(index_for("ner", market.texts), target_text, seed=1))
-    return [market.texts[row] for row in rows]
+    candidates = priced(texts, prices, "money", target_text, seed=1)
+    rows = STRATEGIES["coverage"].select(candidates, Budget(Decimal(money), "money").limit, 1, {})
+    return [candidates.texts[row] for row in rows]
 
 
 NAMES = [f"Name{number}" for number in range(90)]
@@ -114,10 +121,3 @@ def test_under_a_cap_spare_money_buys_the_better_sentences():
     rich = [" ".join(NAMES[3 * at : 3 * at + 3]) + " aa" * 37 for at in range(30)]
     prices = {"a": Price(per_word=Decimal(1), cap=30)}
     assert set(bought({"a": [*rich, *NAMED]}, prices, 10_000, NAMES)) == set(rich)
-
-
-def test_a_sentence_that_two_languages_hold_is_offered_once_at_the_lower_price():
-    prices = {"a": Price(per_sentence=Decimal(2)), "b": Price(per_sentence=Decimal(1))}
-    market = Market({"a": NAMED, "b": NAMED * 2}, prices, Budget(Decimal(9), "money"), seed=1)
-    assert sorted(market.texts) == sorted(NAMED)
-    assert np.all(market.language == market.languages.index("b"))
