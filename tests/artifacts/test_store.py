@@ -4,12 +4,13 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from budgetxfer import layout, run_study
+from budgetxfer import run_study
+from budgetxfer.artifacts import layout
 from budgetxfer.artifacts.runs import Run, find_run
 from budgetxfer.artifacts.store import FORMAT, Damaged, Missing, connect, open_store
 from budgetxfer.corpora.download import fetch
 from budgetxfer.errors import InputError
-from budgetxfer.files.table import files
+from budgetxfer.files import text as files
 from budgetxfer.pipeline.stages.report import download, report
 from tests.analysis import made_up
 from tests.command_line import budgetxfer

@@ -6,7 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from budgetxfer import layout, run_study
+from budgetxfer import run_study
+from budgetxfer.artifacts import layout
 from budgetxfer.artifacts.runs import pointed_run
 from budgetxfer.artifacts.store import open_store
 from budgetxfer.errors import InputError, WorkFailed
