@@ -8,6 +8,9 @@ unexport PYTHONDONTWRITEBYTECODE
 export PATH := $(BIN):$(PATH)
 export HF_HUB_DISABLE_TELEMETRY := 1
 
+# One test process for each of two cores.
+PYTEST := OMP_NUM_THREADS=1 .venv/bin/pytest --numprocesses 2 --dist worksteal
+
 .PHONY: setup run test test-corpora test-deploy constraints
 
 setup: $(INSTALLED)
@@ -42,10 +45,10 @@ test: $(INSTALLED)
 	.venv/bin/ruff format --check .
 	.venv/bin/mypy
 	.venv/bin/lint-imports
-	.venv/bin/pytest
+	$(PYTEST)
 
 test-corpora: $(INSTALLED)
-	.venv/bin/pytest -m 'corpora and not slow'
+	$(PYTEST) -m 'corpora and not slow'
 
 test-deploy: $(INSTALLED)
 	.venv/bin/pytest -m 'deploy and not slow'

@@ -31,6 +31,8 @@ def follow(page, folder):
         if block["file"]:
             (folder / block["file"]).write_text(block["code"])
             continue
+        if block["language"] not in programs:
+            continue
         command = [*programs[block["language"]], block["code"]]
         result = subprocess.run(command, cwd=folder, env=variables, capture_output=True, text=True)
         assert result.returncode == 0, block["code"] + result.stderr
@@ -48,6 +50,10 @@ def test_the_python_example(tmp_path):
     assert "This is the demo" in follow("commands.md", tmp_path)
 
 
+def test_the_own_strategy_example(tmp_path):
+    assert "most-names  100%" in follow("strategies.md", tmp_path)
+
+
 def test_the_example_study(tmp_path):
     (tmp_path / "study.yaml").write_text(BLOCK.search(PAGES["study.md"].read_text())["code"])
     assert f"{load_study(tmp_path / 'study.yaml').size} cells here" in PAGES["study.md"].read_text()
@@ -55,17 +61,15 @@ def test_the_example_study(tmp_path):
 
 def test_the_references_leave_nothing_out():
     sections = (Study, Task, Model, Training)
+    options = [key for strategy in STRATEGIES.values() for key in strategy.options.model_fields]
     expected = {
-        "study.md": [*STRATEGIES, *(key for section in sections for key in section.model_fields)],
+        "study.md": [key for section in sections for key in section.model_fields],
+        "strategies.md": [*STRATEGIES, *StrategyConfig.model_fields, *options],
         "commands.md": [command.callback.__name__ for command in app.registered_commands if not command.hidden],
         "settings.md": [f"BUDGETXFER_{name.upper()}" for name in Settings.model_fields],
         "data.md": list(Dataset.model_fields),
     }
-    expected["study.md"] += [
-        *StrategyConfig.model_fields,
-        *(key for entry in STRATEGIES.values() for key in entry.options.model_fields),
-        *(name.split("-")[0] for name in bundled_studies()),
-    ]
+    expected["study.md"] += [name.split("-")[0] for name in bundled_studies()]
     for page, names in expected.items():
         assert [name for name in names if f"`{name}" not in PAGES[page].read_text()] == [], page
 
