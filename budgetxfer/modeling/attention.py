@@ -1,7 +1,6 @@
 """Attention within each sequence of a packed row. Tensors are (tokens, heads, head size)."""
 
 from collections.abc import Callable
-from itertools import groupby
 from typing import Any
 
 import torch
@@ -22,9 +21,7 @@ def by_sequence(batch: Batch, *, reads_only: bool) -> Attend:
     @torch.autocast("cpu", enabled=False)
     def attend(query: Tensor, key: Tensor, value: Tensor, dropout: nn.Dropout) -> Tensor:
         query, key, value = query.float() * query.shape[-1] ** -0.5, key.float(), value.float()
-        if dropout.training:
-            return _OneByOne.apply(query, key, value, query_counts, batch.lengths, dropout)
-        return _equal_lengths_together(query, key, value, query_counts, batch.lengths)
+        return _OneByOne.apply(query, key, value, query_counts, batch.lengths, dropout)
 
     return attend
 
@@ -71,20 +68,6 @@ def _split(row: Tensor, counts: list[int]) -> tuple[Tensor, ...]:
 
 def _join(sequences: list[Tensor]) -> Tensor:
     return torch.cat([sequence.transpose(0, 1) for sequence in sequences])
-
-
-def _equal_lengths_together(query: Tensor, key: Tensor, value: Tensor, counts: list[int], lengths: list[int]) -> Tensor:
-    """Without dropout, torch has a fused kernel. Prediction sorts by length, so a few calls cover a batch."""
-    attended = []
-    for (count, length), same in groupby(zip(counts, lengths, strict=True)):
-        size = len(list(same))
-        q, query = query[: size * count], query[size * count :]
-        k, key = key[: size * length], key[size * length :]
-        v, value = value[: size * length], value[size * length :]
-        if count:
-            q, k, v = (row.unflatten(0, (size, -1)).transpose(1, 2) for row in (q, k, v))
-            attended.append(scaled_dot_product_attention(q, k, v, scale=1.0).transpose(1, 2).flatten(0, 1))
-    return torch.cat(attended)
 
 
 def all_at_once(batch: Batch, *, reads_only: bool) -> Attend:
