@@ -51,7 +51,7 @@ test-corpora: $(INSTALLED)
 	$(PYTEST) -m 'corpora and not slow'
 
 test-deploy: $(INSTALLED)
-	.venv/bin/pytest -m 'deploy and not slow'
+	$(PYTEST) --dist loadfile -m 'deploy and not slow'
 
 # Pins the newest releases that pyproject.toml allows, keeping torch at the version that is pinned now.
 constraints:

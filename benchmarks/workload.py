@@ -31,6 +31,8 @@ class Recipe:
     batch_size: int = 16
     max_length: int = 128
     patience: int = 3
+    min_steps: int = 0
+    warmup_fraction: float = 0
 
 
 @dataclass(frozen=True)

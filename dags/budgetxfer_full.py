@@ -7,6 +7,7 @@ Open the report from **Browse > Budget-Xfer**. `budgetxfer_watch` triggers this 
 | --- | --- |
 | `start`, `ingest`, `validate`, `plan` | Its log names the file, the cause and the fix. Nothing was trained. |
 | `similarity` | Read its log, then trigger again. |
+| `base` | The trainings that start from it failed too. Read its log, then trigger again. |
 | `train` | The others went on, and the report lists what is missing. Trigger again: only that is trained. |
 """
 # Airflow types a task's arguments as the values that they will have when it runs.
@@ -50,11 +51,14 @@ with DAG(
     models = operators.list_models(run)
     measured = model_work("similarity", run, models, settings)
     planned = operators.plan(run)
-    trained = model_work("train", planned, operators.list_trainings(planned), settings)
+    bases = model_work("base", planned, operators.list_bases(planned), settings)
+    trainings = operators.list_trainings(planned)
+    trained = model_work("train", planned, trainings, settings)
     reported = operators.report(planned)
 
     ingested >> validated >> models
     measured >> planned
+    bases >> trainings
     trained >> reported
     # With the report as the only leaf, a run with a failed training would end green.
     [trained, reported] >> operators.finish(planned)

@@ -12,8 +12,9 @@ from budgetxfer.cli import app
 from budgetxfer.selection.registry import STRATEGIES
 from budgetxfer.settings import Settings
 from budgetxfer.study.file import bundled_studies, load_study
-from budgetxfer.study.schema import Dataset, Model, Study, Task, Training
+from budgetxfer.study.schema import Dataset, Model, Study, Task
 from budgetxfer.study.strategies import StrategyConfig
+from budgetxfer.study.training import Training
 
 ROOT = Path(__file__).parents[1]
 PAGES = {path.name: path for path in [ROOT / "README.md", *ROOT.glob("docs/*.md")]}

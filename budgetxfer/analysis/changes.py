@@ -81,6 +81,11 @@ def _study_edits(before: Study, now: Study, narrowed: bool) -> Iterator[str]:
     old, new = _fields(before), _fields(now)
     if narrowed and before.baseline not in new["strategies"]:
         del old["baseline"], new["baseline"]
+    if narrowed:  # such a run holds out the targets that it drops
+        old["held_out"], new["held_out"] = (
+            sorted(before.held_out or ()),
+            sorted(set(now.held_out or ()) - {*before.all_targets}),
+        )
     for part in _NAMED_PARTS:
         old_entries, new_entries = old.pop(part), new.pop(part)
         yield from _list_edits(part, old_entries, new_entries, narrowed)

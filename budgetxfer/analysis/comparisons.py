@@ -1,5 +1,6 @@
 """The planned comparisons, their correction, and what each one supports."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import Enum
 from functools import cached_property
@@ -8,7 +9,7 @@ from statistics import fmean
 from budgetxfer.analysis import paired
 from budgetxfer.analysis.paired import ALPHA, Pair, TTest
 from budgetxfer.analysis.results import TIE, Panel, Results, count_trainings, is_at_floor
-from budgetxfer.study.strategies import controls
+from budgetxfer.study.strategies import controls, rivals
 
 FEWEST_PAIRS = 3  # for a firm difference
 FEWEST_TARGETS = 3  # for a claim about other languages
@@ -123,14 +124,24 @@ def compare_two(results: Results, panel: Panel, budget: int, baseline: str, stra
 
 def _planned(results: Results) -> list[tuple[str, str]]:
     with_baseline = [(results.baseline, label) for label in results.strategies if label != results.baseline]
-    return with_baseline + [pair for pair in controlled_pairs(results) if results.baseline not in pair]
+    others = [*controlled_pairs(results), *rival_pairs(results)]
+    return with_baseline + [pair for pair in others if results.baseline not in pair]
 
 
 def controlled_pairs(results: Results) -> list[tuple[str, str]]:
     """The labels of each strategy that has a control in the study, and of that control."""
+    return _labelled_pairs(results, controls())
+
+
+def rival_pairs(results: Results) -> list[tuple[str, str]]:
+    """The labels of a random strategy, and of a picker that has the same candidates."""
+    return _labelled_pairs(results, rivals())
+
+
+def _labelled_pairs(results: Results, references: Mapping[str, str]) -> list[tuple[str, str]]:
     return [
-        (label, control_label)
-        for control, name in controls().items()
+        (reference_label, label)
+        for name, reference in references.items()
+        for reference_label in results.labelled(reference)
         for label in results.labelled(name)
-        for control_label in results.labelled(control)
     ]

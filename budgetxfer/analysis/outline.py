@@ -12,7 +12,7 @@ from budgetxfer.analysis.figures.sources import allocations, heat_map
 from budgetxfer.analysis.results import Panel, Results, slugs
 from budgetxfer.analysis.standings import Standing
 from budgetxfer.analysis.table import Table
-from budgetxfer.analysis.tables import budgets, provenance, rankings, scores, sources
+from budgetxfer.analysis.tables import budgets, curves, provenance, rankings, scores, sources
 from budgetxfer.analysis.tables.comparisons import comparison_tables, lead_table
 from budgetxfer.analysis.wording import series
 from budgetxfer.files.addresses import without_secrets
@@ -69,11 +69,17 @@ def _sections(
     yield Section(
         "Budget",
         ["With one budget, the effect of spending more cannot be computed."] if one_budget else [],
-        [budgets.use_table(results), budgets.effect_table(results), budgets.saving_table(results)],
+        [
+            curves.step_table(results),
+            curves.worth_table(results),
+            budgets.use_table(results),
+            budgets.effect_table(results),
+            budgets.saving_table(results),
+        ],
     )
     yield Section(
         "Sources",
-        [_parallel_corpus(details)] if details else [],
+        [_parallel_corpus(details), *_free_labels(details)] if details else [],
         [*sources.source_tables(results), *([sources.similarity_table(details)] if details else ())],
         [*figures(allocations), *(_heat_maps(details) if details else ())],
     )
@@ -111,6 +117,14 @@ def _how_to_read(results: Results) -> list[str]:
             "use. The difference between those two is therefore due to the sources, not to the amount of data."
         )
     return paragraphs
+
+
+def _free_labels(details: Details) -> Iterator[str]:
+    for base in {base.task: base for base in details.plan.bases}.values():
+        yield (
+            f"Every {base.task} model also learnt from {base.examples:,} sentences that already had labels, in "
+            f"{series(base.allocation, 30)}. No budget was charged for them."
+        )
 
 
 def _parallel_corpus(details: Details) -> str:

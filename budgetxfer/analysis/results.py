@@ -33,6 +33,12 @@ class Result:
     guessing: float | None = None
     majority: float | None = None
     missing_because: str = ""
+    unit: str = "sentences"  # of the budget
+    entities: int | None = None
+
+    @property
+    def spent(self) -> int | None:
+        return self.words if self.unit == "words" else self.examples
 
     @property
     def place(self) -> tuple:
@@ -78,6 +84,9 @@ class Results:
     @property
     def strategies(self) -> list[str]:
         return list(self.kinds)
+
+    def unit(self, task: str) -> str:
+        return self.where(task=task)[0].unit
 
     def labelled(self, kind: str) -> list[str]:
         return [label for label, its_kind in self.kinds.items() if its_kind == kind]
@@ -158,9 +167,10 @@ def mean_of(items: Iterable[object], name: str) -> float | None:
 
 
 def floor_of(cells: Sequence[Result]) -> float | None:
-    """The F1 of guessing or of a constant answer, whichever is higher on average."""
-    floors = [mean_of(cells, "guessing"), mean_of(cells, "majority")]
-    return max((floor for floor in floors if floor is not None), default=None)
+    """The mean of each cell's floor: the F1 of guessing or of a constant answer, whichever is higher on its target."""
+    known = ([floor for floor in (cell.guessing, cell.majority) if floor is not None] for cell in cells)
+    floors = [max(both) for both in known if both]
+    return fmean(floors) if floors else None
 
 
 def is_at_floor(cells: Sequence[Result]) -> bool:

@@ -17,9 +17,10 @@ LEADING = (*CELL, "f1", "examples")
 # Named so that a column in somebody else's table is unlikely to be taken for one of ours.
 EXTRA = (
     *("words", "strategy_kind", "is_baseline", "has_collapsed", "guessing_f1", "majority_f1"),
-    *("allocation_json", "training_key", "missing_because"),
+    *("allocation_json", "training_key", "missing_because", "budget_unit", "entity_count"),
 )
 _BLANKS = {"", "na", "n/a", "#n/a", "nan", "-", "–", "—"}
+_UNITS = ("sentences", "words")
 _NAME = re.compile(r"[^\x00-\x1f\x7f-\x9f]{1,80}")
 _ALLOCATION = TypeAdapter(dict[str, PositiveInt])
 
@@ -31,7 +32,7 @@ def write_results(results: Results) -> bytes:
             *(cell.words, results.kinds[cell.strategy], int(cell.strategy == results.baseline), int(cell.collapsed)),
             *(cell.guessing, cell.majority),
             json.dumps(cell.allocation, ensure_ascii=False) if cell.allocation else "",
-            *(cell.training, " ".join(cell.missing_because.split())),
+            *(cell.training, " ".join(cell.missing_because.split()), cell.unit, cell.entities),
         )
         for cell in results.cells
     )
@@ -78,7 +79,9 @@ def _cell(row: Row) -> Result:
     budget, seed = _whole(row, "budget", 1, 10**9), _whole(row, "seed", 0, 2**32)
     if budget is None or seed is None:
         raise row.error(f"the {'budget' if budget is None else 'seed'} is missing. Fill it in.")
-    f1 = _f1(row, "f1")
+    f1, unit = _f1(row, "f1"), row["budget_unit"].lower() or "sentences"
+    if unit not in _UNITS:
+        raise row.error(unknown("budget_unit", unit, _UNITS))
     return Result(
         *(_name(row, "task"), _name(row, "model"), _name(row, "target"), budget, _name(row, "strategy"), seed),
         f1=f1,
@@ -90,6 +93,8 @@ def _cell(row: Row) -> Result:
         guessing=_f1(row, "guessing_f1"),
         majority=_f1(row, "majority_f1"),
         missing_because="" if f1 is not None else unescape(row["missing_because"]) or "its F1 is blank",
+        unit=unit,
+        entities=_whole(row, "entity_count", 0, 10**12),
     )
 
 

@@ -3,9 +3,9 @@
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 
-from budgetxfer.analysis.comparisons import FEWEST_PAIRS, Comparison
+from budgetxfer.analysis.comparisons import FEWEST_PAIRS, FEWEST_TARGETS, Comparison
 from budgetxfer.analysis.leads import Lead, lead_of
-from budgetxfer.analysis.paired import target_means
+from budgetxfer.analysis.paired import pair_up, target_means, test_by_target
 from budgetxfer.analysis.results import TIE, Results, distinct, mean_of
 from budgetxfer.analysis.standings import Claim, Standing
 from budgetxfer.analysis.wording import count, percent, points, series, short
@@ -50,6 +50,8 @@ def _sentences(standing: Standing, reads_target: Collection[str], labels_target:
     """The first one is the headline."""
     if not standing.challengers:
         yield from _nothing_to_compare(standing)
+        if set(standing.scored) & set(labels_target):
+            yield "It trains on labels of the target itself."
     elif standing.claim is Claim.AT_FLOOR:
         yield "No winner."
         yield f"Even the best strategy, {standing.lead.strategy}, averages no more than guessing or a constant answer."
@@ -70,8 +72,28 @@ def _nothing_to_compare(standing: Standing) -> tuple[str, str]:
     if not standing.scored:
         return "There is no result to report.", "No cell has a score."
     if len(standing.results.strategies) == 1:
-        return "There is nothing to compare.", "With one strategy, no comparison can be computed."
+        return _learning_curve(standing.results, standing.task)
     return "There is nothing to compare.", f"There is no scored pair of {standing.reference} and another strategy."
+
+
+def _learning_curve(results: Results, task: str) -> tuple[str, str]:
+    """With one strategy, the finding is how far its labels get. It is told for the best model."""
+    [label], budgets, unit = results.strategies, results.budgets[task], results.unit(task)
+    low, high = budgets[0], budgets[-1]
+    panels = [panel for panel in results.panels if panel.task == task]
+    panel = max(panels, key=lambda panel: results.average(panel, high, label).mean or 0)
+    first, last = (results.average(panel, budget, label).mean for budget in (low, high))
+    if first is None or last is None:
+        return "There is no mean to report.", "A target has no score."
+    model = f" with {_names(panel.model)}" if len(panels) > 1 else ""
+    headline = f"{label} reaches a mean F1 of {last:.3f} from {high:,} {unit}{model}."
+    if low == high:
+        return headline, "Add budgets to see what more labels gain, or strategies to compare it with."
+    gain = test_by_target(pair_up(results.arm(panel, low, label), results.arm(panel, high, label)))
+    text = f"With {low:,} {unit} it scores {first:.3f}, so the rest add {points(last - first)} F1 points"
+    if gain.ci_low is not None and gain.n >= FEWEST_TARGETS:
+        text += f" (95% interval by target: {points(gain.ci_low)} to {points(gain.ci_high)})"
+    return headline, f"{text}."
 
 
 def _not_told_apart(standing: Standing) -> Iterator[str]:
@@ -166,9 +188,9 @@ def _margin(lead: Lead) -> str:
 
 def _handicap(lead: Lead) -> Iterator[str]:
     pairs = lead.within(lead.wins).pairs
-    more = mean_of((pair.rival for pair in pairs), "examples")
-    fewer = mean_of((pair.reference for pair in pairs), "examples")
-    if more and fewer is not None and fewer < EVEN_SHARE * more:
+    more = mean_of((pair.rival for pair in pairs), "spent")
+    fewer = mean_of((pair.reference for pair in pairs), "spent")
+    if more and fewer and fewer < EVEN_SHARE * more:
         yield f"{_names(lead.rival)} had only {percent(fewer / more)} as many examples, which may be the cause."
 
 
@@ -183,7 +205,7 @@ def _where(results: Results, comparisons: Sequence[Comparison]) -> str:
     if len(models) < len(results.models):
         where += f" with {_names(*models)}"
     if len(budgets) < len(results.budgets[comparisons[0].panel.task]):
-        where += f" at {series((f'{budget:,}' for budget in budgets), 4)} sentences"
+        where += f" at {series((f'{budget:,}' for budget in budgets), 4)} {results.unit(comparisons[0].panel.task)}"
     return where
 
 

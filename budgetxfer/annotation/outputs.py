@@ -98,7 +98,11 @@ def _targets(request: Request) -> tuple[list[str], str]:
 
 def _study(request: Request, lines: Sequence[Line]) -> str:
     targets, caveat = _targets(request)
-    rivals = [name for name, strategy in STRATEGIES.items() if strategy.is_built_in and not strategy.control_for]
+    rivals = [
+        name
+        for name, its in STRATEGIES.items()
+        if its.is_built_in and its.is_advice and "target_labels" not in its.needs
+    ]
     study = {
         "extends": "coverage-ner" if request.kind == "ner" else "coverage-sentiment",
         "name": f"plan-for-{request.target}"[:80],

@@ -61,8 +61,10 @@ def read_request(
     seed: int = 42,
 ) -> Request:
     load_plugins()
-    if strategy and find_strategy(strategy).control_for:
-        raise InputError(f"{strategy} is a control for studies, not a way to spend a budget. Choose another strategy.")
+    if strategy and not find_strategy(strategy).is_advice:
+        raise InputError(
+            f"{strategy} is only for comparison in studies, not a way to spend a budget. Choose another strategy."
+        )
     if budget.unit == "money" and not price_sheet:
         raise InputError("A budget in money needs prices. Give a sheet with --prices.")
     notes: list[str] = []

@@ -4,7 +4,8 @@ import hashlib
 import json
 from collections.abc import Iterable, Sequence
 
-from budgetxfer.study.schema import Dataset, Training
+from budgetxfer.study.schema import Dataset
+from budgetxfer.study.training import Training
 from budgetxfer.tasks import Example
 
 # Raise a stage's number whenever a code change alters what that stage produces.
@@ -38,15 +39,27 @@ def example_digests(examples: Iterable[Example]) -> list[bytes]:
     return [hashlib.sha256(f"{len(text)}:{text}{label}".encode()).digest() for text, label in examples]
 
 
-def training_key(kind: str, digests: Sequence[bytes], model: str, settings: Training, seed: int) -> str:
+def training_key(
+    kind: str,
+    digests: Sequence[bytes],
+    model: str,
+    settings: Training,
+    seed: int,
+    base: str | None = None,
+    unlabelled: str | None = None,
+) -> str:
     """Changes with the ordered examples and their labels, the model, the training settings and the seed.
+
+    `base` is the key of the training that it starts from, and `unlabelled` the fingerprint of any such text it reads.
 
     The target, the strategy and the device are left out, so cells that sample the same examples share a training.
     So are settings at their defaults: a new field changes no key, but a new default needs a higher version.
     """
     examples = sha256(b"".join(digests))
     recipe = settings.model_dump(exclude_defaults=True)
-    return key("training", kind=kind, examples=examples, model=model, settings=recipe, seed=seed)
+    extras = {name: value for name, value in {"base": base, "unlabelled": unlabelled}.items() if value}
+    seed = seed if digests else 0  # with no examples, nothing is random
+    return key("training", kind=kind, examples=examples, model=model, settings=recipe, seed=seed, **extras)
 
 
 def prediction_key(training: str, inputs: str) -> str:

@@ -68,6 +68,10 @@ def weights(training: str) -> str:
     return f"weights/{training}.safetensors.gz"
 
 
+def base(training: str) -> str:
+    return f"bases/{training}.safetensors.gz"
+
+
 def prediction(key: str) -> str:
     return f"predictions/{key}.json.gz"
 

@@ -2,11 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 from datetime import datetime
+from typing import ClassVar
 
 from pydantic import BaseModel, ConfigDict, field_validator
 
 from budgetxfer.artifacts import keys
-from budgetxfer.study.schema import Study
+from budgetxfer.study.schema import NGRAMS, Study
 from budgetxfer.study.strategies import STORED
 
 
@@ -44,6 +45,10 @@ class FrozenModel(Record):
     commit: str  # for a folder, the fingerprint of its files
     layers: int | None
     is_folder: bool = False
+
+    @property
+    def is_built_in(self) -> bool:
+        return self.id == NGRAMS and not self.is_folder
 
     @property
     def fingerprint(self) -> str:
@@ -130,6 +135,9 @@ class Cell(Record):
     words: int
     training: str
     prediction: str
+    entities: int | None = None  # in NER
+    base: str | None = None  # the key of the training that this one starts from
+    unlabelled: str | None = None  # the fingerprint of the target's text, if the model reads it
 
     @property
     def examples(self) -> int:
@@ -138,6 +146,27 @@ class Cell(Record):
     @property
     def label(self) -> str:
         return f"{self.task} {self.model} {self.target} {self.budget} {self.strategy} seed {self.seed}"
+
+
+class Base(Record):
+    """The training on free labels that a task's cells start from. There is one for all targets and seeds."""
+
+    task: str
+    model: str
+    allocation: dict[str, int]
+    words: int
+    training: str
+    seed: ClassVar[int] = 0
+    base: ClassVar[None] = None
+    unlabelled: ClassVar[None] = None
+
+    @property
+    def examples(self) -> int:
+        return sum(self.allocation.values())
+
+    @property
+    def label(self) -> str:
+        return f"{self.task} {self.model} base"
 
 
 class Sample(Record):
@@ -153,6 +182,7 @@ class Plan(Record):
     tests: dict[str, dict[str, str]]  # task -> target -> the fingerprint of the test examples
     similarities: list[Similarity]
     left_out: list[LeftOut]
+    bases: list[Base] = []
 
     def trainings(self) -> dict[str, list[Cell]]:
         """The cells that share each training."""

@@ -23,13 +23,14 @@ def plan(
         study, load_settings(), only_planning=True, targets=targets, models=models, strategies=strategies, seeds=seeds
     )
     pending, trainings = set(run.plan.pending), len(run.plan.trainings())
-    summary = {
+    summary: dict[str, Any] = {
         "study": run.study.name,
         "cells": [
             {
-                **cell.model_dump(exclude={"prediction"}),
+                **cell.model_dump(exclude={"prediction", "entities", "unlabelled"}, exclude_none=True),
                 "examples": cell.examples,
-                "budget_use": cell.examples / cell.budget,
+                "budget_use": (cell.words if run.study.tasks[cell.task].unit == "words" else cell.examples)
+                / cell.budget,
                 "cached": cell.training not in pending,
             }
             for cell in run.plan.cells
@@ -40,6 +41,8 @@ def plan(
         "pending": len(pending),
         "estimates": [entry._asdict() for entry in estimate(run)],
     }
+    if run.plan.bases:
+        summary["bases"] = [base.model_dump() for base in run.plan.bases]
     print(json.dumps(summary, indent=1, ensure_ascii=False) if as_json else "\n".join(_lines(summary)))
 
 
@@ -59,6 +62,9 @@ def _lines(summary: dict[str, Any]) -> list[str]:
             seeds = f"  (seed {', '.join(str(cell['seed']) for cell in cells)})" if varies else ""
             lines.append(f"  {strategy:<{width}}  {cells[0]['budget_use']:4.0%}  {cached:>6}  {sources}{seeds}")
         lines.append("")
+    for base in summary.get("bases", ()):
+        total, languages = sum(base["allocation"].values()), ", ".join(base["allocation"])
+        lines.append(f"Base for {base['task']} with {base['model']}: {total:,} free sentences of {languages}")
     lines += ["Left out of {task}: {language}, {reason}".format(**entry) for entry in summary["left_out"]]
     counts = "{trainings:,} trainings: {cached:,} cached, {pending:,} to train.".format(**summary)
     lines.append(f"{len(summary['cells']):,} cells share {counts}")

@@ -15,14 +15,14 @@ def run(
     print(f"{outcome.headline}\n\nReport: {outcome.report}")
 
 
-def work(stage: Literal["similarity", "train"], run_id: str, keys: list[str]) -> None:
+def work(stage: Literal["similarity", "base", "train"], run_id: str, keys: list[str]) -> None:
     """Do one job of a run that is under way."""
     from budgetxfer.artifacts.runs import Run
     from budgetxfer.artifacts.store import open_store
-    from budgetxfer.pipeline.stages import similarity, train
+    from budgetxfer.pipeline.stages import base, similarity, train
     from budgetxfer.settings import load_settings
 
     settings = load_settings()
-    {"similarity": similarity.measure, "train": train.train}[stage](
+    {"similarity": similarity.measure, "base": base.train, "train": train.train}[stage](
         Run(open_store(settings.store), run_id), keys, settings
     )

@@ -5,7 +5,8 @@ from __future__ import annotations
 import logging
 import math
 from collections.abc import Callable, Iterator, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from itertools import islice
+from typing import TYPE_CHECKING
 
 import numpy as np
 import torch
@@ -17,7 +18,8 @@ from budgetxfer.modeling.dropout import use_cheap_dropout
 from budgetxfer.modeling.encoding import Piece, encode
 from budgetxfer.modeling.loading import labels_of
 from budgetxfer.modeling.memory import reusing_memory
-from budgetxfer.modeling.optimizing import Stepper
+from budgetxfer.modeling.optimizing import Stepper, learning_rate
+from budgetxfer.modeling.outcome import EpochResult, Outcome
 from budgetxfer.modeling.packing import pack
 from budgetxfer.modeling.prediction import Predictor
 from budgetxfer.modeling.stopping import EarlyStopping, constant_score
@@ -25,22 +27,11 @@ from budgetxfer.modeling.vocabulary import trim_vocabulary
 from budgetxfer.tasks import Example, Kind, Scorer, units
 
 if TYPE_CHECKING:
-    from budgetxfer.study.schema import Training
+    from budgetxfer.study.training import Training
 
 log = logging.getLogger(__name__)
 
-
-class EpochResult(NamedTuple):
-    epoch: int
-    loss: float
-    validation_f1: float | None
-
-
-class FineTuned(NamedTuple):
-    predictor: Predictor
-    history: list[EpochResult]
-    best_epoch: int
-    truncated: int  # how many texts were cut at the maximum length
+LOGGED_EPOCHS = 10
 
 
 def shuffled_batches(count: int, batch_size: int, seed: int, epoch: int) -> Iterator[list[int]]:
@@ -61,7 +52,7 @@ def fine_tune(
     scorer: Scorer,
     *,
     show_progress: Callable[[int, int], None] = lambda done, total: None,
-) -> FineTuned:
+) -> Outcome:
     """Leaves `model` on `device` with the weights of its best epoch, or of its last if validation names none."""
     precision = choose_precision(settings.precision, device)
     predictor = Predictor.of(model, tokenizer, kind, settings.max_length, precision)
@@ -79,13 +70,16 @@ def fine_tune(
     if device.type == "cpu":
         use_cheap_dropout(model, seed)
     model.to(device)
-    total_steps = math.ceil(len(pieces) / settings.batch_size) * settings.max_epochs
-    stepper = Stepper(network, settings, precision, total_steps)
+    steps_an_epoch = math.ceil(len(pieces) / settings.batch_size)
+    total_steps = max(steps_an_epoch * settings.max_epochs, settings.min_steps)
+    epochs = math.ceil(total_steps / steps_an_epoch)
+    stepper = Stepper(network, settings, learning_rate(settings, model.config), precision, total_steps)
 
     def train_epoch(epoch: int) -> float:
         network.train()
         losses = []
-        for rows in shuffled_batches(len(pieces), settings.batch_size, seed, epoch):
+        batches = shuffled_batches(len(pieces), settings.batch_size, seed, epoch)
+        for rows in islice(batches, total_steps - stepper.steps):
             wanted = [label for row in rows for label in labels[row]]
             batch = pack([pieces[row] for row in rows], device, wanted)
             losses.append(stepper.step(batch))
@@ -103,15 +97,16 @@ def fine_tune(
     history: list[EpochResult] = []
     stopping = EarlyStopping(settings.patience, constant_score(kind, held_labels, scorer))
     best = None
-    for epoch in range(1, settings.max_epochs + 1):
+    for epoch in range(1, epochs + 1):
         result = EpochResult(epoch, train_epoch(epoch), validate())
         history.append(result)
         score = "" if result.validation_f1 is None else f", validation F1 {result.validation_f1:.3f}"
-        log.info("  epoch %d of %d: loss %.4f%s", epoch, settings.max_epochs, result.loss, score)
+        if validation or epoch % math.ceil(epochs / LOGGED_EPOCHS) == 0:
+            log.info("  epoch %d of %d: loss %.4f%s", epoch, epochs, result.loss, score)
         stopping.update(epoch, result.validation_f1)
         if stopping.best_epoch == epoch:
             best = None  # frees the earlier copy before the next is made
-            if stopping.has_signal and epoch < settings.max_epochs:
+            if stopping.has_signal and epoch < epochs:
                 best = stepper.snapshot()
         if stopping.should_stop:
             break
@@ -119,7 +114,7 @@ def fine_tune(
         stepper.restore(best)
     embedding.decay = stepper.decay
     truncated = sum(piece.truncated for piece in (*pieces, *held_pieces))
-    return FineTuned(predictor, history, stopping.best_epoch, truncated)
+    return Outcome(predictor, history, stopping.best_epoch, truncated)
 
 
 def _label_ids(piece: Piece, labels: Sequence[str], ids: dict[str, int]) -> list[int]:

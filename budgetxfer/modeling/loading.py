@@ -1,8 +1,9 @@
 """Loads a model from a folder, and its weights from bytes."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from typing import cast
 
 import safetensors.torch
 import torch
@@ -89,8 +90,18 @@ def save_model(model: PreTrainedModel, folder: Path) -> None:
         model.save_pretrained(folder)
 
 
-def load_weights(model: PreTrainedModel, weights: bytes) -> None:
-    model.load_state_dict(safetensors.torch.load(weights))
+def read_weights(data: bytes) -> dict[str, torch.Tensor]:
+    return safetensors.torch.load(data)
+
+
+def start_from(model: PreTrainedModel, weights: Mapping[str, torch.Tensor]) -> None:
+    """The model's labels must begin with those of `weights`. The head keeps its new rows for any further ones."""
+    table, state = cast(nn.Embedding, model.get_input_embeddings()).weight, model.state_dict()
+    for name, weight in weights.items():
+        if state[name].data_ptr() == table.data_ptr():
+            table.data = weight  # shared, since it is most of the model and training never writes to it
+        else:
+            state[name][: len(weight)] = weight
 
 
 def load_config(folder: Path) -> PreTrainedConfig:

@@ -2,19 +2,29 @@
 
 from __future__ import annotations
 
+import math
 from typing import TYPE_CHECKING, NamedTuple
 
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import cross_entropy
+from transformers import PreTrainedConfig
 
 from budgetxfer.modeling.devices import autocast
 from budgetxfer.modeling.packing import Batch
 
 if TYPE_CHECKING:
-    from budgetxfer.study.schema import Training
+    from budgetxfer.study.training import Training
 
 MAX_GRADIENT_NORM = 1.0
+AUTO_RATE = 0.17  # over the model's width and the root of its depth
+
+
+def learning_rate(settings: Training, config: PreTrainedConfig) -> float:
+    """`auto` is 2.2e-4 for four layers of MiniLM, 6.4e-5 for a base model and 3.4e-5 for a large one."""
+    if settings.learning_rate == "auto":
+        return AUTO_RATE / (config.hidden_size * math.sqrt(config.num_hidden_layers))
+    return settings.learning_rate
 
 
 class Snapshot(NamedTuple):
@@ -23,10 +33,11 @@ class Snapshot(NamedTuple):
 
 
 class Stepper:
-    """AdamW with linear decay to zero and clipped gradients. A step never waits for the device."""
+    """AdamW with linear warm-up, linear decay to zero and clipped gradients. A step never waits for the device."""
 
-    def __init__(self, network: nn.Module, settings: Training, precision: str, total_steps: int) -> None:
+    def __init__(self, network: nn.Module, settings: Training, rate: float, precision: str, total_steps: int) -> None:
         self.network, self.settings, self.precision, self.total_steps = network, settings, precision, total_steps
+        self.rate, self.warmup_steps = rate, round(settings.warmup_fraction * total_steps)
         self.weights = list(network.parameters())
         self.device = self.weights[0].device
         matrices = [weight for weight in self.weights if weight.ndim > 1]
@@ -38,7 +49,7 @@ class Stepper:
         self.decay = 1.0  # what weight decay alone has multiplied a weight by
 
     def step(self, batch: Batch) -> Tensor:
-        rate = self.settings.learning_rate * (1 - self.steps / self.total_steps)
+        rate = self.rate * self._schedule()
         for group in self.optimizer.param_groups:
             group["lr"] = rate
         with autocast(self.device, self.precision):
@@ -58,6 +69,11 @@ class Stepper:
         self.steps += 1
         self.decay *= 1 - rate * self.settings.weight_decay
         return loss.detach()
+
+    def _schedule(self) -> float:
+        if self.steps < self.warmup_steps:
+            return self.steps / self.warmup_steps
+        return 1 - (self.steps - self.warmup_steps) / (self.total_steps - self.warmup_steps)
 
     def snapshot(self) -> Snapshot:
         return Snapshot([weight.detach().clone() for weight in self.weights], self.decay)

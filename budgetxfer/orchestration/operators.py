@@ -105,7 +105,25 @@ def plan(run: str) -> str:
 
 @task(trigger_rule="none_failed")
 @plain_failures()
-def list_trainings(run: str) -> list[MappedJob]:
+def list_bases(run: str) -> list[MappedJob]:
+    from budgetxfer.pipeline.stages.base import pending
+
+    return _mapped(pending(_open(run)))
+
+
+@task(map_index_template=JOB_LABEL, max_active_tis_per_dag=1)
+@plain_failures()
+def base(run: str, job: MappedJob) -> None:
+    from budgetxfer.pipeline.stages.base import train
+
+    train(_open(run), job["keys"], load_settings())
+
+
+@task(trigger_rule="all_done")  # a failed base must not stop the trainings that start from another
+@plain_failures()
+def list_trainings(run: str | None) -> list[MappedJob]:
+    if run is None:
+        raise AirflowSkipException("The run stopped before its plan, so there is nothing to train.")
     from budgetxfer.pipeline.stages.train import pending
 
     return _mapped(pending(_open(run), load_settings().max_tasks))

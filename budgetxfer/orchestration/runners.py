@@ -6,7 +6,7 @@ from budgetxfer.orchestration import operators
 from budgetxfer.settings import Settings
 
 
-def model_work(stage: Literal["similarity", "train"], run: Any, jobs: Any, settings: Settings) -> Any:
+def model_work(stage: Literal["similarity", "base", "train"], run: Any, jobs: Any, settings: Settings) -> Any:
     """One mapped task for each job."""
     if settings.runner == "local":
         return getattr(operators, stage).partial(run=run).expand(job=jobs)

@@ -1,4 +1,4 @@
-"""Writes a cell's model as an ordinary `transformers` folder."""
+"""Writes a cell's model as a folder, with a model card."""
 
 import logging
 import re
@@ -9,17 +9,13 @@ from pathlib import Path
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from budgetxfer.analysis.scoring import Gold
-from budgetxfer.artifacts import layout
 from budgetxfer.artifacts.records import Cell
-from budgetxfer.artifacts.runs import Run, load_examples, load_prediction, load_training
+from budgetxfer.artifacts.runs import Run, load_examples, load_prediction
 from budgetxfer.artifacts.store import Missing
 from budgetxfer.errors import InputError
-from budgetxfer.modeling.devices import choose_device, choose_precision
-from budgetxfer.modeling.hub import model_folder
-from budgetxfer.modeling.loading import load_model, load_weights, save_model
-from budgetxfer.modeling.prediction import Predictor
-from budgetxfer.modeling.tokenizing import load_tokenizer
-from budgetxfer.pipeline.stages.train import fit
+from budgetxfer.modeling.outcome import TrainedModel
+from budgetxfer.pipeline.fitting import fit, restore
+from budgetxfer.pipeline.stages import base
 from budgetxfer.settings import Settings
 from budgetxfer.tasks import METRICS
 
@@ -34,13 +30,14 @@ def export(run: Run, cell: Cell, folder: Path, settings: Settings) -> None:
     folder.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=folder.parent, prefix=".export-") as scratch:
         try:
-            predictor = _kept(run, cell, settings)
+            predictor = restore(run, cell, settings)
         except Missing:
             log.info("The store has no weights for %s, so it is trained again", cell.label)
+            if cell.base and not run.manifest.models[cell.model].is_built_in:
+                base.train(run, [cell.base], settings)
             predictor = fit(run, cell, settings).predictor
         draft = Path(scratch, "model")
-        save_model(predictor.model, draft)
-        predictor.tokenizer.save_pretrained(draft)
+        predictor.save(draft)
         (draft / "README.md").write_text(_card(run, cell, predictor), encoding="utf-8")
         folder.mkdir(exist_ok=True)
         # The configuration goes last, since without it a half-filled folder cannot pass for a model.
@@ -48,21 +45,10 @@ def export(run: Run, cell: Cell, folder: Path, settings: Settings) -> None:
             path.replace(folder / path.name)
 
 
-def _kept(run: Run, cell: Cell, settings: Settings) -> Predictor:
-    weights = run.store.load_bytes(layout.weights(cell.training))
-    frozen, kind, recipe = run.manifest.models[cell.model], run.study.tasks[cell.task].kind, run.study.training
-    source = model_folder(frozen)
-    model = load_model(source, frozen.layers, kind, load_training(run.store, cell.training).labels)
-    load_weights(model, weights)
-    device = choose_device(settings.device)
-    model.to(device)
-    tokenizer = load_tokenizer(source, split_words=kind == "ner")
-    return Predictor.of(model, tokenizer, kind, recipe.max_length, choose_precision(recipe.precision, device))
-
-
-def _card(run: Run, cell: Cell, predictor: Predictor) -> str:
+def _card(run: Run, cell: Cell, predictor: TrainedModel) -> str:
     """Scores these very weights, since training again on other hardware gives slightly different ones."""
-    test, metric = load_examples(run.store, run.plan.tests[cell.task][cell.target]), METRICS[predictor.kind]
+    kind = run.study.tasks[cell.task].kind
+    test, metric = load_examples(run.store, run.plan.tests[cell.task][cell.target]), METRICS[kind]
     gold, predicted = [example.label for example in test], predictor.predict([example.text for example in test])
     reported = None
     with suppress(Missing):
@@ -80,10 +66,12 @@ def _card(run: Run, cell: Cell, predictor: Predictor) -> str:
         base=run.manifest.models[cell.model],
         data=run.manifest.datasets[cell.task].provenance,
         predictor=predictor,
+        task=run.study.tasks[cell.task],
+        free=next((its for its in run.plan.bases if its.training == cell.base), None),
         metric=metric.name,
         f1=metric.score(gold, predicted),
         tallies=metric.tally(gold, predicted),
-        floors=Gold(predictor.kind, gold),
+        floors=Gold(kind, gold),
         tested=len(test),
         reported=reported,
         reads_target_text=cell.strategy in run.manifest.strategies_that_need("target_text"),

@@ -8,7 +8,7 @@ from pathlib import Path
 from budgetxfer.artifacts.runs import Run
 from budgetxfer.artifacts.store import open_store
 from budgetxfer.errors import WorkFailed
-from budgetxfer.pipeline.stages import finish, ingest, plan, similarity, train, validate
+from budgetxfer.pipeline.stages import base, finish, ingest, plan, similarity, train, validate
 from budgetxfer.progress import show_log
 from budgetxfer.settings import Settings, load_settings
 from budgetxfer.study.file import load_study
@@ -50,7 +50,10 @@ def run_study(
     if store is not None:
         settings = settings.model_copy(update={"store": str(store)})
     run = prepare(study, settings, targets=targets, models=models, strategies=strategies, seeds=seeds)
-    with suppress(WorkFailed):  # each failure is logged and reported, and `finish` raises for them all
+    # Each failure is logged and reported, and `finish` raises for them all.
+    with suppress(WorkFailed):
+        base.train(run, [key for job in base.pending(run) for key in job.keys], settings)
+    with suppress(WorkFailed):
         train.train(run, run.plan.pending, settings)
     location = report.report(run)
     finish.finish(run)

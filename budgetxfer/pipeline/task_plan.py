@@ -1,23 +1,27 @@
 """One task's part of a plan: its cells, and the examples that each trains on."""
 
 from collections.abc import Iterable, Iterator
-from functools import cached_property
+from functools import cache, cached_property, partial
 from itertools import product
 
 import numpy as np
 
 from budgetxfer.artifacts import keys, layout
-from budgetxfer.artifacts.records import Cell, LeftOut, Sample, Similarity
+from budgetxfer.artifacts.records import Base, Cell, LeftOut, Sample, Similarity
 from budgetxfer.artifacts.runs import Run, load_examples, save_examples
 from budgetxfer.errors import InputError, unknown
 from budgetxfer.files.matrix import read_matrix
 from budgetxfer.selection.candidates import Candidates
 from budgetxfer.selection.measures import COSINE_GAP, TEXT_OVERLAP, Measure
 from budgetxfer.selection.overlap import Overlap
+from budgetxfer.selection.prices import Unit
 from budgetxfer.selection.sampling import shuffled
 from budgetxfer.selection.sources import Sources, without_test_text
 from budgetxfer.study.strategies import StrategyConfig
+from budgetxfer.study.training import Training
 from budgetxfer.tasks import Example
+
+MOST_UNLABELLED = 20_000  # sentences of a target, from which the built-in model takes its n-grams
 
 Rows = dict[str, list[int]]  # language -> its rows in sampling order; the languages in the order of picking
 
@@ -29,8 +33,8 @@ def _texts(examples: Iterable[Example]) -> list[str]:
 class _Target:
     """What one target may draw on. No copy of a test sentence is among it."""
 
-    def __init__(self, name: str, sources: Sources, training: list[Example], test: list[Example]) -> None:
-        self.name, self.sources, self.test = name, sources, test
+    def __init__(self, name: str, sources: Sources, unit: Unit, training: list[Example], test: list[Example]) -> None:
+        self.name, self.sources, self.unit, self.test = name, sources, unit, test
         self._training_text = _texts(training)
         self._allowed = sources.outside(_texts(test)) & ~sources.of_language(name)
         self._candidates: dict[tuple[int, bool], Candidates] = {}
@@ -55,7 +59,7 @@ class _Target:
         """The target's own sentences, or else the other languages'."""
         if (seed, own) not in self._candidates:
             sources, allowed = self._own if own else (self.sources, self._allowed)
-            self._candidates[seed, own] = Candidates(sources, sources.shuffled(seed, allowed), self.name)
+            self._candidates[seed, own] = Candidates(sources, sources.shuffled(seed, allowed), self.name, self.unit)
         return self._candidates[seed, own]
 
     def forget_candidates(self) -> None:
@@ -75,19 +79,66 @@ class TaskPlan:
         training = {language: self._load(language, "train") for language in {*sources, *targets}}
         self.sources = Sources(self.task.kind, {code: _texts(training[code]) for code in sources if training[code]})
         self.digests = {language: keys.example_digests(examples) for language, examples in training.items()}
-        self.targets = {code: _Target(code, self.sources, training[code], self._test(code)) for code in targets}
+        self.entities = {
+            code: np.array([f" {tags}".count(" B-") for _, tags in rows], int) for code, rows in training.items()
+        }
+        self.targets = {
+            code: _Target(code, self.sources, self.task.unit, training[code], self._test(code)) for code in targets
+        }
         self.measures = {pair: self._measure(*pair) for pair in product(run.study.models, run.study.measures)}
         self._picks: dict[tuple, np.ndarray] = {}
+        self.bases = {model: self._base(model) for model in run.study.models} if self.task.free_labels else {}
+
+    @cached_property
+    def base_sample(self) -> Sample:
+        """Equal random samples of the languages that are no target, without any target's test text."""
+        barred = self.run.study.kept_from_base
+        allowed = self.sources.outside([text for code in barred for text in _texts(self._load(code, "test"))])
+        for code in barred:
+            allowed &= ~self.sources.of_language(code)
+        candidates = Candidates(self.sources, self.sources.shuffled(Base.seed, allowed), target="")
+        if not len(candidates):
+            raise InputError(
+                f"Task '{self.name}' has free_labels, but no language other than the study's targets has training "
+                "examples. Add such a language, or remove free_labels."
+            )
+        limit = self.task.free_labels if isinstance(self.task.free_labels, int) else None
+        return self._sample(candidates.corpus_rows(np.arange(len(candidates))[:limit]))
+
+    def _base(self, model: str) -> Base:
+        rows = self.base_sample.rows
+        return Base(
+            task=self.name,
+            model=model,
+            allocation={language: len(picked) for language, picked in rows.items()},
+            words=sum(len(self.sources.texts[code][row].split()) for code in rows for row in rows[code]),
+            training=self._key(rows, model, self.run.study.training.for_base(), Base.seed),
+        )
+
+    def _key(
+        self,
+        rows: Rows,
+        model: str,
+        recipe: Training,
+        seed: int,
+        base: str | None = None,
+        unlabelled: str | None = None,
+    ) -> str:
+        digests = [self.digests[language][row] for language in sorted(rows) for row in rows[language]]
+        frozen = self.run.manifest.models[model].fingerprint
+        return keys.training_key(self.task.kind, digests, frozen, recipe, seed, base, unlabelled)
 
     def cells(self) -> Iterator[Cell]:
         study = self.run.study
         for model, target in product(study.models, self.targets):
             inputs = keys.fingerprint(_texts(self._scored(target)))
-            frozen = self.run.manifest.models[model].fingerprint
+            base = self.bases[model].training if self.bases else None
+            save_text = cache(partial(self._save_unlabelled, target))
             for budget, config, seed in product(self.task.budgets, study.strategies, study.seeds):
                 rows, words = self._select(model, target, budget, config, seed)
-                digests = [self.digests[language][row] for language in sorted(rows) for row in rows[language]]
-                training = keys.training_key(self.task.kind, digests, frozen, study.training, seed)
+                unlabelled = save_text() if target in rows and self.run.manifest.models[model].is_built_in else None
+                training = self._key(rows, model, study.training, seed, base, unlabelled)
+                entities = sum(int(self.entities[language][picked].sum()) for language, picked in rows.items())
                 yield Cell(
                     task=self.name,
                     model=model,
@@ -99,13 +150,24 @@ class TaskPlan:
                     words=words,
                     training=training,
                     prediction=keys.prediction_key(training, inputs),
+                    entities=entities if self.task.kind == "ner" else None,
+                    base=base,
+                    unlabelled=unlabelled,
                 )
             self.targets[target].forget_candidates()
 
     def sample(self, cell: Cell) -> Sample:
         config = next(config for config in self.run.study.strategies if config.label == cell.strategy)
         rows, _ = self._select(cell.model, cell.target, cell.budget, config, cell.seed)
+        return self._sample(rows)
+
+    def _sample(self, rows: Rows) -> Sample:
         return Sample(corpora={code: self.fingerprints[code, "train"] for code in rows}, rows=rows)
+
+    def _save_unlabelled(self, target: str) -> str:
+        text = self.targets[target].text
+        rows = shuffled(text, target, seed=0)[:MOST_UNLABELLED]
+        return save_examples(self.run.store, [Example(text[row], "") for row in rows])
 
     def save_tests(self) -> dict[str, str]:
         return {target: save_examples(self.run.store, self._scored(target)) for target in self.targets}
@@ -153,14 +215,15 @@ class TaskPlan:
         strategy, measure = config.strategy, self.run.study.measure_of(config)
         candidates = self.targets[target].candidates(seed, own="target_labels" in strategy.needs)
         if not len(candidates):
-            raise InputError(f"{strategy.name} has no source for '{target}': no other language has examples. Add one.")
+            fix = "Add one. To label the target itself, use target-random or target-picked."
+            raise InputError(f"{strategy.name} has no source for '{target}': no other language has examples. {fix}")
         place = (model if measure else None, target, budget, config.label, seed)
         picks = self._picks.get(place)
         if picks is None:
             text = self.targets[target].text if "target_text" in strategy.needs else None
             matrix = self.measures[model, measure].towards(target) if measure else None
             picks = strategy.select(candidates.showing(text, matrix), budget, seed, config.options)
-            if not picks.size:
+            if not picks.size and not self.bases:
                 raise InputError(f"The strategy '{config.label}' picked nothing for '{target}' at {budget:,}.")
             if not strategy.counts:  # an allocation is quick to repeat, and always gives the same rows
                 self._picks[place] = picks

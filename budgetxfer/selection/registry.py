@@ -12,7 +12,7 @@ from pydantic import BaseModel, ConfigDict, create_model
 from budgetxfer.errors import InputError, in_users_code, unknown
 from budgetxfer.selection.candidates import Candidates
 
-Need = Literal["similarity", "target_text", "target_labels"]
+Need = Literal["similarity", "target_text", "target_labels", "free_labels"]
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _NAME = re.compile(r"\w[\w.-]{0,79}")
@@ -28,6 +28,12 @@ class Strategy:
     is_built_in: bool
     counts: Callable[..., dict[str, int]] | None = None  # for one that only says how much of each language to sample
     control_for: str | None = None  # the strategy that the report also compares this one with
+    rival: str | None = None  # the strategy that takes the same candidates at random
+
+    @property
+    def is_advice(self) -> bool:
+        """Whether a lead might spend money this way."""
+        return not self.control_for and "free_labels" not in self.needs
 
     def select(self, candidates: Candidates, budget: int, seed: int, options: Mapping[str, object]) -> np.ndarray:
         """The picked rows, in the order of picking."""
@@ -67,12 +73,12 @@ def _are_whole_numbers(picks: object) -> bool:
 STRATEGIES: dict[str, Strategy] = {}
 
 
-def strategy(name: str, *, needs: Collection[Need] = ()) -> Callable[[Function], Function]:
+def strategy(name: str, *, needs: Collection[Need] = (), rival: str | None = None) -> Callable[[Function], Function]:
     """Add `function(candidates, budget, seed)`, which returns the rows to label, to the table of strategies.
 
     The function's keyword-only parameters are its options in a study. `needs` says what it reads beside the
     candidates: a `similarity` or the `target_text`. With `target_labels`, the candidates are the target's own
-    sentences. No strategy ever sees a label.
+    sentences. No strategy ever sees a label. The report says how large a budget `rival` needs to match this one.
     """
     if not isinstance(name, str) or not _NAME.fullmatch(name):
         raise InputError('A strategy needs a name of letters, digits and hyphens, as in @strategy("shortest-first").')
@@ -84,7 +90,7 @@ def strategy(name: str, *, needs: Collection[Need] = ()) -> Callable[[Function],
         if not inspect.isfunction(function):
             raise InputError(f"The strategy '{name}' must be a function of the candidates, a budget and a seed.")
         is_built_in = function.__module__.startswith("budgetxfer.")
-        register(Strategy(name, function, options_of(function), wanted, is_built_in))  # type: ignore[arg-type]
+        register(Strategy(name, function, options_of(function), wanted, is_built_in, rival=rival))  # type: ignore[arg-type]
         return function
 
     return add

@@ -93,6 +93,25 @@ def coverage(candidates: Candidates, budget: int, seed: int) -> list[int]:
     return candidates.fill(dict.fromkeys([*useful, *distinct.tolist(), *range(len(candidates))]), budget)
 
 
+@strategy("no-new-labels", needs=["free_labels"])
+def no_new_labels(candidates: Candidates, budget: int, seed: int) -> list[int]:
+    return []
+
+
+@strategy("target-random", needs=["target_labels"])
+def target_random(candidates: Candidates, budget: int, seed: int) -> list[int]:
+    """The candidates are in a random order already."""
+    return candidates.fill(candidates.sources.first_copies(candidates.positions).tolist(), budget)
+
+
+@strategy("target-picked", needs=["target_labels", "target_text"], rival="target-random")
+def target_picked(candidates: Candidates, budget: int, seed: int) -> list[int]:
+    """For classification, no picker that was tried beat a random sample."""
+    if candidates.sources.kind != "ner":
+        return target_random(candidates, budget, seed)
+    return coverage(candidates, budget, seed)
+
+
 def recommended(kind: Kind, *, target_is_source: bool) -> str:
     """The one with the best mean F1 in docs/selection.md, unless its draw could pass over the target itself."""
     if kind == "ner":

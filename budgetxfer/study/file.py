@@ -10,7 +10,7 @@ from pydantic import ValidationError
 from budgetxfer.errors import InputError, unknown
 from budgetxfer.files.text import decode
 from budgetxfer.study.plugins import load_plugins
-from budgetxfer.study.schema import Study
+from budgetxfer.study.schema import NGRAMS, Study
 from budgetxfer.study.sections import KeyProblem, describe_error
 from budgetxfer.study.strategies import is_matrix_file
 
@@ -122,7 +122,7 @@ def _anchor_paths(fields: dict[str, Any], folder: Path) -> None:
             section[key] = str((folder / Path(value).expanduser()).resolve())
 
     def is_folder(value: str) -> bool:
-        return value.startswith((".", "~")) or (folder / value).is_dir()
+        return value.startswith((".", "~")) or (value != NGRAMS and (folder / value).is_dir())
 
     def entries(key: str) -> list[Any]:
         section = fields.get(key)
@@ -144,7 +144,8 @@ def _explain(error: ValidationError, layers: Sequence[_Layer]) -> str:
     trail = [*first["loc"], *([cause.key] if isinstance(cause, KeyProblem) else [])]
     layer = next((layer for layer in layers if trail and trail[0] in layer.fields), layers[0])
     message = describe_error(error)
-    field = ".".join(part for part in first["loc"] if isinstance(part, str))
+    # The last step may name one member of a union type, which is no key of the file.
+    field = ".".join(part for part in first["loc"] if isinstance(part, str) and not part.startswith("constrained-"))
     return f"{layer.path}, line {_line(layer.root, trail)}: {field + ': ' if field else ''}{message}"
 
 

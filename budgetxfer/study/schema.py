@@ -5,18 +5,20 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import pairwise
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo, field_validator, model_validator
 
 from budgetxfer.errors import InputError, unknown
 from budgetxfer.selection.measures import COSINE_GAP, TEXT_OVERLAP
 from budgetxfer.selection.registry import Need
 from budgetxfer.study.sections import Count, KeyProblem, Name, Names, Section, distinct, one_of
-from budgetxfer.study.strategies import Measure, StrategyConfig, default_baseline
+from budgetxfer.study.strategies import STORED, Measure, StrategyConfig, default_baseline
+from budgetxfer.study.training import Training
 from budgetxfer.tasks import Kind
 
 MAX_CELLS = 100_000
 CATALOGUE_KINDS = {"masakhaner2": "ner", "afrisenti": "classification", "sib200": "parallel", "flores200": "parallel"}
 FORMATS = ("text", "conll", "csv", "tsv", "xlsx", "json", "jsonl", "parquet")
+NGRAMS = "ngrams"  # the built-in model's id
 PARALLEL = "parallel"  # the parallel corpus's name among a run's datasets, which are otherwise named by task
 
 
@@ -26,6 +28,12 @@ def _without_thousands_marks(budgets: Any) -> Any:
         if isinstance(left, str) and isinstance(right, str) and re.fullmatch(r"\d,\d{3}|\d+,0\d\d", f"{left},{right}"):
             raise ValueError(f"'{left},{right}' reads as two budgets. Write thousands with no comma: {left}{right}.")
     return budgets
+
+
+def _free_labels(value: Any) -> Any:
+    if isinstance(value, str) and not re.fullmatch(r"\d+|all|none", value):
+        raise ValueError(f"this should be a number of sentences, 'all' or 'none', not '{value}'.")
+    return None if value == "none" else value
 
 
 Budgets = Annotated[
@@ -81,7 +89,10 @@ class Dataset(Section):
 class Task(Section):
     dataset: Dataset
     budgets: Budgets
-    """Labelled sentences to spend, the validation split included."""
+    """Labels to buy, in the task's `unit`, the validation split included."""
+    unit: Literal["sentences", "words"] = "sentences"
+    free_labels: Annotated[Count | Literal["all"] | None, BeforeValidator(_free_labels)] = None
+    """How many labelled sentences of other languages train the base model that every cell starts from."""
     kind: Kind = "classification"
     """`ner` by default for a task named `ner` and for a catalogued NER dataset."""
     targets: Names | None = None
@@ -100,7 +111,7 @@ class Task(Section):
 
 class Model(Section):
     id: str
-    """A hub id or a folder."""
+    """A hub id, a folder or `ngrams`."""
     revision: str | None = None
     layers: Count | None = None
     """Keep only the first layers, for similarity as well as training."""
@@ -108,20 +119,6 @@ class Model(Section):
     @classmethod
     def from_shorthand(cls, text: str) -> Any:
         return {"id": text}
-
-
-class Training(Section):
-    """The fine-tuning recipe. The defaults are the paper's."""
-
-    learning_rate: float = Field(default=2e-5, gt=0)
-    weight_decay: float = Field(default=0.01, ge=0)
-    batch_size: Count = 16
-    max_length: int = Field(default=128, ge=8)
-    max_epochs: Count = 10
-    patience: Count = 3
-    validation_fraction: float = Field(default=0.1, ge=0, lt=1)
-    precision: Literal["auto", "fp32", "bf16", "fp16"] = "fp32"
-    """`auto` is the fastest that the device has in hardware."""
 
 
 class Study(Section):
@@ -141,7 +138,9 @@ class Study(Section):
     """The aligned sentences for cosine gap."""
     parallel_limit: Annotated[int, Field(ge=2)] | None = None
     """Use only this many of them."""
-    training: Training = Training()
+    held_out: Names | None = None
+    """Languages that the base model never trains on, beside the targets."""
+    training: Training = Field(default=Training(), validate_default=True)
     keep_weights: bool = False
     """Store each training's weights, so that `export` need not train again."""
 
@@ -151,6 +150,32 @@ class Study(Section):
         if isinstance(fields, Mapping) and isinstance(fields.get("tasks"), Mapping):
             return {**fields, "tasks": {name: _with_kind(name, task) for name, task in fields["tasks"].items()}}
         return fields
+
+    @field_validator("training")
+    @classmethod
+    def _choose_defaults(cls, training: Training, info: ValidationInfo) -> Training:
+        if info.context == STORED:
+            return training
+        has_base = any(task.free_labels for task in info.data.get("tasks", {}).values())
+        labels_target = any("target_labels" in config.strategy.needs for config in info.data.get("strategies", ()))
+        return training.for_few_labels() if has_base or labels_target else training
+
+    @model_validator(mode="after")
+    def _can_be_trained(self, info: ValidationInfo) -> Self:
+        if info.context == STORED:
+            return self
+        for name, task in self.tasks.items():
+            for config in self.strategies:
+                if "free_labels" in config.strategy.needs and not task.free_labels:
+                    raise KeyProblem("tasks", f"{config.name} needs a base model. Give the task '{name}' free_labels.")
+        for model in (model for model in self.models.values() if model.id == NGRAMS):
+            if model.layers or model.revision:
+                raise KeyProblem("models", f"{NGRAMS} has no layers and no revision. Remove those keys.")
+            if any(task.kind == "ner" for task in self.tasks.values()):
+                raise KeyProblem("models", f"{NGRAMS} can only classify whole texts. Give NER a study of its own.")
+            if COSINE_GAP in self.measures:
+                raise KeyProblem("models", f"{NGRAMS} cannot measure cosine gap. Set 'similarity: {TEXT_OVERLAP}'.")
+        return self
 
     @model_validator(mode="after")
     def _is_coherent(self) -> Self:
@@ -184,6 +209,14 @@ class Study(Section):
     def targets_of(self, task: str) -> tuple[str, ...]:
         return self.tasks[task].targets or self.targets
 
+    @property
+    def all_targets(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(target for task in self.tasks for target in self.targets_of(task)))
+
+    @property
+    def kept_from_base(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys([*self.all_targets, *(self.held_out or ())]))
+
     def measure_of(self, config: StrategyConfig) -> str | None:
         return config.similarity or self.similarity if "similarity" in config.strategy.needs else None
 
@@ -205,8 +238,9 @@ class Study(Section):
         seeds: Sequence[int | str] | None = None,
     ) -> "Study":
         """The part of the grid that has these values. An empty choice keeps them all."""
-        every_target = dict.fromkeys(target for task in self.tasks for target in self.targets_of(task))
-        kept_targets = _keep("target", targets, every_target)
+        kept_targets = _keep("target", targets, self.all_targets)
+        # The part must start from the same base as the whole, so the targets that it drops stay out of that base.
+        drops_target = kept_targets != self.all_targets and any(task.free_labels for task in self.tasks.values())
         kept_strategies = _keep("strategy", strategies, self.strategies, lambda strategy: strategy.label)
         tasks = {
             name: task.model_copy(update={"targets": kept}) if task.targets else task
@@ -218,6 +252,7 @@ class Study(Section):
             update={
                 "targets": tuple(target for target in self.targets if target in kept_targets) or self.targets,
                 "tasks": tasks,
+                "held_out": self.kept_from_base if drops_target else self.held_out,
                 "models": {name: self.models[name] for name in _keep("model", models, self.models)},
                 "strategies": kept_strategies,
                 "seeds": _keep("seed", seeds, self.seeds),

@@ -98,3 +98,8 @@ def names_that_need(need: Need) -> list[str]:
 def controls() -> dict[str, str]:
     """Each control's name, and the strategy that it is a control for."""
     return {name: strategy.control_for for name, strategy in STRATEGIES.items() if strategy.control_for}
+
+
+def rivals() -> dict[str, str]:
+    """Each picker's name, and the strategy that takes the same candidates at random."""
+    return {name: strategy.rival for name, strategy in STRATEGIES.items() if strategy.rival}

@@ -17,10 +17,10 @@ from budgetxfer.artifacts.runs import load_examples, load_prediction
 from budgetxfer.artifacts.store import connect
 from budgetxfer.errors import InputError
 from budgetxfer.pipeline.stages.report import headline, report, report_from_file
-from budgetxfer.selection.registry import STRATEGIES
 from budgetxfer.study.file import load_study
 from budgetxfer.study.schema import Study
 from tests.analysis import made_up
+from tests.tiny import PAPER_STRATEGIES
 
 NAMES = ["<script>", "=1+1", "a_b&c", r"$\frac$ %#{~^|", "[Yorùbá ẹ̀ ɛ አማ]"]
 SMALL = {"budgets": [("ner", [100])], "models": ["m"], "strategies": ["a", "b"]}
@@ -242,12 +242,12 @@ def test_the_verdict_fits_the_first_screen_of_a_phone(tmp_path):
         caveat="This is a pilot: its scores mean nothing about real languages. Its data is a small sample.",
         targets=["hau", "yor", "swa"],
         tasks={"ner": {"dataset": "masakhaner2", "budgets": [99]}, "mood": {"dataset": "afrisenti", "budgets": [99]}},
-        strategies=list(STRATEGIES),
+        strategies=[*PAPER_STRATEGIES, "size-matched", "coverage"],
     )
     folder, _ = reported(made_up.stored_run(connect(str(tmp_path)), study, test_size=300, narrowed=True))
     with sync_playwright() as playwright:
         page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
         page.set_viewport_size({"width": 390, "height": 844})
         page.goto((folder / "report.html").as_uri())
-        assert page.locator("#verdict .track").count() == 2 * len(STRATEGIES)
+        assert page.locator("#verdict .track").count() == 2 * 8
         assert page.evaluate("document.getElementById('verdict').getBoundingClientRect().bottom") <= 844

@@ -101,6 +101,13 @@ def test_a_strategy_under_a_floor_wins_nothing(floor):
     assert lines(edited(results, **{floor: 0.55}))[0].startswith("ner: Use new.")
 
 
+def test_each_target_has_its_own_floor():
+    results = study(("new", 0.1))
+    floors = {"hau": {"guessing": 0.61, "majority": 0.1}}
+    cells = [replace(cell, **floors.get(cell.target, {"guessing": 0.1, "majority": 0.61})) for cell in results.cells]
+    assert lines(Results(cells, results.kinds, results.baseline))[0].startswith("ner: No winner.")
+
+
 @pytest.mark.parametrize(("targets", "named"), [(["hau"], "hau"), (["hau", "yor"], "hau and yor")])
 def test_fewer_than_three_targets_support_no_general_claim(targets, named):
     results = study(("new", 0.1), targets=targets)

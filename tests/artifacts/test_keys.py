@@ -1,5 +1,5 @@
 from budgetxfer.artifacts import keys
-from budgetxfer.study.schema import Training
+from budgetxfer.study.training import Training
 
 
 def training_key(settings):

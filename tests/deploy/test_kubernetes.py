@@ -10,7 +10,7 @@ from budgetxfer.artifacts.runs import pointed_run
 from tests.artifacts.conftest import free_ports
 from tests.deploy.cluster import Cluster
 from tests.deploy.commands import answers, sh, wait_for
-from tests.deploy.studies import SLOW_TRAINING, assert_equals_a_local_run, two_cells
+from tests.deploy.studies import SENTIMENT, SLOW_TRAINING, assert_equals_a_local_run, two_cells
 from tests.orchestration.home import AirflowHome
 
 pytestmark = pytest.mark.deploy
@@ -91,6 +91,18 @@ def test_pods_give_the_local_scores_though_one_is_deleted_in_mid_training(airflo
     files = [path.read_bytes() for path in airflow.folder.rglob("*") if path.is_file()]
     for content in [result.stdout.encode(), json.dumps(victim).encode(), *files]:
         assert cluster.secret_key.encode() not in content
+
+
+def test_a_base_is_made_once_in_a_pod_of_its_own(airflow, cluster, start_dag, tmp_path):
+    tasks = {"sentiment": SENTIMENT["sentiment"] | {"budgets": [12], "free_labels": 40}}
+    training = {"learning_rate": 1e-2, "min_steps": 20}
+    study = two_cells(tmp_path, name="free", tasks=tasks, strategies=["target-random"], training=training)
+    assert start_dag(study, BUDGETXFER_POD_GPUS=0).result().returncode == 0
+    assert airflow.states("base") == airflow.states("train") == {"success": 1}
+    assert_equals_a_local_run(pointed_run(cluster.store, "free", "latest"), study, tmp_path / "store")
+
+    assert start_dag(study, BUDGETXFER_POD_GPUS=0).result().returncode == 0
+    assert airflow.states("base") == airflow.states("train") == {"skipped": 1}
 
 
 @pytest.mark.slow

@@ -9,7 +9,7 @@ from budgetxfer.modeling.encoding import encode
 from budgetxfer.modeling.finetuning import fine_tune
 from budgetxfer.modeling.loading import load_model
 from budgetxfer.modeling.tokenizing import load_tokenizer
-from budgetxfer.study.schema import Training
+from budgetxfer.study.training import Training
 from budgetxfer.tasks import METRICS, Example, label_counts
 from tests.tiny import ner_examples, tiny_model
 

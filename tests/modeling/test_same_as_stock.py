@@ -16,7 +16,7 @@ from budgetxfer.modeling.packing import pack
 from budgetxfer.modeling.prediction import Predictor
 from budgetxfer.modeling.tokenizing import load_tokenizer
 from budgetxfer.modeling.vocabulary import restore_vocabulary
-from budgetxfer.study.schema import Training
+from budgetxfer.study.training import Training
 from budgetxfer.tasks import METRICS, Example, label_counts
 from tests.tiny import ner_examples, sentiment_examples, tiny_model
 
@@ -111,6 +111,16 @@ def test_losses_and_final_weights_match(tmp_path, monkeypatch, model_type, confi
     expected = stock_training(stock, tokenizer, kind, examples, RECIPE.max_epochs)
     assert [loss.item() for loss in losses] == pytest.approx(expected, abs=1e-5)
     assert_same_weights(ours, stock)
+
+
+def test_warm_up_and_a_length_in_steps_follow_the_stock_schedule(tmp_path, monkeypatch):
+    folder, rates, step = tiny_model(tmp_path), [], torch.optim.AdamW.step
+    monkeypatch.setattr(torch.optim.AdamW, "step", lambda self: rates.append(self.param_groups[0]["lr"]) or step(self))
+    recipe = RECIPE.model_copy(update={"min_steps": 22, "warmup_fraction": 0.2})
+    model, examples = fresh(folder, "ner"), examples_of("ner")
+    fine_tune(model, load_tokenizer(folder), "ner", examples, [], recipe, 7, CPU, METRICS["ner"].score)
+    [factor] = get_linear_schedule_with_warmup(torch.optim.SGD(model.parameters()), 4, 22).lr_lambdas
+    assert rates == pytest.approx([recipe.learning_rate * factor(number) for number in range(22)])
 
 
 def test_early_stopping_restores_the_best_epoch_with_its_decay(tmp_path, monkeypatch):

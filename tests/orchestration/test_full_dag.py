@@ -56,12 +56,13 @@ def test_a_failed_training_loses_only_itself_and_a_cached_run_still_reports(airf
     assert pointed_run(store, "tiny", "latest") == complete, "a narrowed run leaves `latest` alone"
 
 
-def test_an_own_strategy_reaches_the_report(airflow, tmp_path):
+def test_an_own_strategy_starts_from_a_base_and_reaches_the_report(airflow, tmp_path):
     (tmp_path / "mine.py").write_text(PLUGIN)
-    task = {"dataset": "data/sentiment/{language}/{split}.tsv", "budgets": [20]}
-    study = tiny_study(tmp_path, tasks={"mood": task}, strategies=["shortest-first"])
+    task = {"dataset": "data/sentiment/{language}/{split}.tsv", "budgets": [20], "free_labels": 30}
+    study = tiny_study(tmp_path, tasks={"mood": task}, strategies=["shortest-first"], training={"min_steps": 10})
     settings = {"BUDGETXFER_STORE": tmp_path / "store", "BUDGETXFER_PLUGINS": tmp_path / "mine.py"}
     assert airflow.test_dag({"study": str(study)}, **settings).returncode == 0
+    assert airflow.tasks("base") == [("success", 1, "mood tiny base")]
     assert "shortest-first" in next(tmp_path.glob("store/runs/*/report/report.html")).read_text()
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from budgetxfer import run_study
-from budgetxfer.artifacts import layout
+from budgetxfer.artifacts import keys, layout
 from budgetxfer.artifacts.runs import pointed_run
 from budgetxfer.artifacts.store import open_store
 from budgetxfer.errors import InputError, WorkFailed
@@ -93,7 +93,7 @@ def test_bad_data_stops_the_run_before_training(study, tmp_path, fitted):
 
 def test_a_worker_refuses_a_key_that_it_computes_differently(study, monkeypatch):
     run = prepare(study, load_settings())
-    monkeypatch.setitem(train.keys.VERSIONS, "training", -1)
+    monkeypatch.setitem(keys.VERSIONS, "training", -1)
     with pytest.raises(WorkFailed, match="one release"):
         train.train(run, run.plan.pending[:1], load_settings())
     assert not run.store.keys(layout.prediction("")[:12])

@@ -12,6 +12,7 @@ from budgetxfer.analysis.figures import canvas
 from budgetxfer.analysis.figures.canvas import GREY, MOST_ROWS, ROW, Figure
 from budgetxfer.analysis.palette import looks
 from budgetxfer.analysis.results import Average, Panel, Results, distinct, floor_of, group
+from budgetxfer.analysis.tables.curves import base_labels
 from budgetxfer.analysis.wording import number, short
 
 MOST_CURVES = 20  # for each strategy
@@ -26,19 +27,23 @@ def f1_by_budget(results: Results, panel: Panel) -> Iterator[Figure]:
     if all(average.mean is None for line in averages.values() for average in line):
         return
     floor = floor_of(results.where(task=panel.task)) or 0
-    axes = (_lines if len(budgets) > 1 else _bars)(results, budgets, averages, floor)
+    axes = (_lines if len(budgets) > 1 else _bars)(results, panel, averages, floor)
     title = f"F1 {'against budget' if len(budgets) > 1 else 'by strategy'} on {panel.title}"
     note = "Mean over targets. Whiskers are one standard deviation over seeds, and a dotted line is the higher floor."
     yield canvas.finish(axes, f"f1-by-budget-{panel.slug}", title, note + cut)
 
 
-def _lines(results: Results, budgets: Sequence[int], averages: Mapping[str, list[Average]], floor: float) -> Axes:
+def _lines(results: Results, panel: Panel, averages: Mapping[str, list[Average]], floor: float) -> Axes:
+    budgets, unit = results.budgets[panel.task], results.unit(panel.task)
     axes, look, span = canvas.new_axes(3.0, 2.0), looks(results.strategies), budgets[-1] - budgets[0]
     for index, (label, line) in enumerate(averages.items()):
         nudged = [budget + (index - (len(averages) - 1) / 2) * span * 0.012 for budget in budgets]
         means = [nan if average.mean is None else average.mean for average in line]
         spreads, (colour, marker) = [average.sd or 0 for average in line], look[label]
-        axes.errorbar(nudged, means, spreads, color=colour, marker=marker, elinewidth=0.7)
+        if label in base_labels(results):
+            axes.axhline(means[0], color=colour, linestyle="--")
+        else:
+            axes.errorbar(nudged, means, spreads, color=colour, marker=marker, elinewidth=0.7)
     if floor and floor > axes.get_ylim()[0] - 0.1:
         axes.axhline(floor, color=GREY, linestyle=":", linewidth=0.9)
     ticks = [budgets[0]]
@@ -46,13 +51,14 @@ def _lines(results: Results, budgets: Sequence[int], averages: Mapping[str, list
         if budget - ticks[-1] > span / MOST_TICKS:
             ticks.append(budget)
     axes.set_xticks(ticks, [f"{budget:,}" for budget in ticks])
-    axes.set(xlabel="Budget (sentences)", ylabel="Test F1", xmargin=0.1)
+    axes.set(xlabel=f"Budget ({unit})", ylabel="Test F1", xmargin=0.1)
     axes.grid(axis="y")
     canvas.add_legend(axes, results, list(averages))
     return axes
 
 
-def _bars(results: Results, budgets: Sequence[int], averages: Mapping[str, list[Average]], floor: float) -> Axes:
+def _bars(results: Results, panel: Panel, averages: Mapping[str, list[Average]], floor: float) -> Axes:
+    budgets, unit = results.budgets[panel.task], results.unit(panel.task)
     axes, look = canvas.new_axes(2.3, max(0.8, len(averages) * ROW * 1.6)), looks(results.strategies)
     for row, (label, [average]) in enumerate(averages.items()):
         mean = average.mean or 0
@@ -61,7 +67,7 @@ def _bars(results: Results, budgets: Sequence[int], averages: Mapping[str, list[
     if floor:
         axes.axvline(floor, color="black", linestyle=":", linewidth=0.9)
     canvas.label_rows(axes, list(averages), ())
-    axes.set(xlabel=f"Test F1 at {budgets[0]:,} sentences", xlim=(0, None))
+    axes.set(xlabel=f"Test F1 at {budgets[0]:,} {unit}", xlim=(0, None))
     axes.grid(axis="x")
     return axes
 
@@ -77,7 +83,9 @@ def forest(results: Results, panel: Panel, comparisons: Sequence[Comparison]) ->
     headings = []
     for (budget, baseline), block in blocks.items():
         headings.append(len(labels))
-        labels.append(f"{budget:,} sentences" if baseline == results.baseline else f"{budget:,} vs {baseline}")
+        labels.append(
+            f"{budget:,} {results.unit(panel.task)}" if baseline == results.baseline else f"{budget:,} vs {baseline}"
+        )
         for comparison in block:
             (colour, marker), row, test = look[comparison.strategy], len(labels), comparison.test
             if test.ci_low is not None:
@@ -118,5 +126,6 @@ def learning_curves(results: Results, panel: Panel, details: Details) -> Iterato
     axes.set(xlabel="Epoch", ylabel="Validation F1" if validated else "Training loss")
     axes.grid(axis="y")
     canvas.add_legend(axes, results, labels)
-    note = f"Each line is one training at {budget:,} sentences. Up to {MOST_CURVES} are drawn for each strategy."
+    unit = results.unit(panel.task)
+    note = f"Each line is one training at {budget:,} {unit}. Up to {MOST_CURVES} are drawn for each strategy."
     yield canvas.finish(axes, f"learning-{panel.slug}", f"Learning curves on {panel.title}", note + cut)

@@ -9,7 +9,7 @@ from budgetxfer.analysis.results import Panel, Results, count_trainings, mean_of
 from budgetxfer.analysis.table import Column, Table, Values
 from budgetxfer.analysis.wording import interval, percent, signed, whole
 
-_INTERVALS = "An interval by target counts each target's mean difference once. Intervals are not corrected."
+INTERVALS = "An interval by target counts each target's mean difference once. Intervals are not corrected."
 
 
 def use_table(results: Results) -> Table:
@@ -20,14 +20,17 @@ def use_table(results: Results) -> Table:
         for label in results.strategies
     ]
     columns: dict[str, Column] = {
-        **{"Task": "task", "Budget": "budget", "Strategy": "strategy"},
+        **{"Task": "task", "Budget": lambda row: f"{row['budget']:,} {row['unit']}", "Strategy": "strategy"},
         "Sentences": lambda row: whole(row["examples"]),
         "Words": lambda row: whole(row["words"]),
+        "Entities": lambda row: whole(row["entities"]),
         "Used": lambda row: percent(row["used"]),
         "Least": lambda row: percent(row["least_used"]),
         "Most": lambda row: percent(row["most_used"]),
         "Trainings": "trainings",
     }
+    if all(row["entities"] is None for row in values):
+        del columns["Entities"]
     note = (
         "The figures are means over models, targets and seeds. Used is the share of the budget that was spent. "
         "Least and Most are the smallest and the largest share in any one cell."
@@ -37,10 +40,11 @@ def use_table(results: Results) -> Table:
 
 def _use(results: Results, task: str, budget: int, label: str) -> Values:
     cells = results.where(task=task, budget=budget, strategy=label)
-    shares = [cell.examples / budget for cell in cells if cell.examples is not None]
+    shares = [cell.spent / budget for cell in cells if cell.spent is not None]
     return {
         **{"task": task, "budget": budget, "strategy": label},
         **{"examples": mean_of(cells, "examples"), "words": mean_of(cells, "words")},
+        **{"entities": mean_of(cells, "entities"), "unit": results.unit(task)},
         "used": sum(shares) / len(shares) if shares else None,
         **{"least_used": min(shares, default=None), "most_used": max(shares, default=None)},
         "trainings": count_trainings(cells),
@@ -49,14 +53,14 @@ def _use(results: Results, task: str, budget: int, label: str) -> Values:
 
 def effect_table(results: Results) -> Table:
     values = [
-        {**_step(panel, low, high), "strategy": label, **_difference(results, panel, (low, label), (high, label))}
+        {**step(panel, low, high), "strategy": label, **difference(results, panel, (low, label), (high, label))}
         for panel in results.panels
         for low, *higher in [results.budgets[panel.task]]
         for high in higher[-1:]
         for label in results.strategies
     ]
-    columns = {**_steps("Budgets", "to"), "Strategy": "strategy", **_difference_columns(results)}
-    note = f"Δ is F1 at the highest budget minus F1 at the lowest, paired by target and seed. {_INTERVALS}"
+    columns = {**step_columns("Budgets", "to"), "Strategy": "strategy", **difference_columns(results)}
+    note = f"Δ is F1 at the highest budget minus F1 at the lowest, paired by target and seed. {INTERVALS}"
     return Table.of("budget-effect", "From the low budget to the high", note, values, columns, grouped_by=2)
 
 
@@ -68,15 +72,15 @@ def saving_table(results: Results) -> Table:
         for row in _savings(results, panel, low, high)
     ]
     columns: dict[str, Column] = {
-        **_steps("Budgets", "against"),
+        **step_columns("Budgets", "against"),
         **{"Strategy": "strategy", "Best rival": "rival"},
-        **_difference_columns(results),
+        **difference_columns(results),
         "Words": lambda row: whole(row["words"]),
         "Rival's words": lambda row: whole(row["rival_words"]),
     }
     note = (
         "Δ is each strategy's F1 at the lower budget minus the F1 of the best other strategy at the higher budget. "
-        f"If Δ is zero or more, the strategy did as well with fewer labels. {_INTERVALS}"
+        f"If Δ is zero or more, the strategy did as well with fewer labels. {INTERVALS}"
     )
     return Table.of("budget-saving", "A smaller budget against a larger", note, values, columns, grouped_by=2)
 
@@ -91,26 +95,26 @@ def _savings(results: Results, panel: Panel, low: int, high: int) -> Iterator[Va
     for label in results.strategies:
         if rival := next((leader for leader in leaders if leader != label), None):
             yield {
-                **_step(panel, low, high),
+                **step(panel, low, high),
                 **{"strategy": label, "rival": rival},
-                **_difference(results, panel, (high, rival), (low, label)),
+                **difference(results, panel, (high, rival), (low, label)),
                 "words": mean_of(results.arm(panel, low, label), "words"),
                 "rival_words": mean_of(results.arm(panel, high, rival), "words"),
             }
 
 
-def _step(panel: Panel, low: int, high: int) -> Values:
+def step(panel: Panel, low: int, high: int) -> Values:
     return {"task": panel.task, "model": panel.model, "low_budget": low, "high_budget": high}
 
 
-def _steps(heading: str, joiner: str) -> dict[str, Column]:
+def step_columns(heading: str, joiner: str) -> dict[str, Column]:
     return {
         "Task, model": lambda row: f"{row['task']}, {row['model']}",
         heading: lambda row: f"{row['low_budget']:,} {joiner} {row['high_budget']:,}",
     }
 
 
-def _difference(results: Results, panel: Panel, reference: tuple[int, str], rival: tuple[int, str]) -> Values:
+def difference(results: Results, panel: Panel, reference: tuple[int, str], rival: tuple[int, str]) -> Values:
     pairs = pair_up(results.arm(panel, *reference), results.arm(panel, *rival))
     by_target, by_pair = test_by_target(pairs), t_test(differences(pairs))
     return {
@@ -119,7 +123,7 @@ def _difference(results: Results, panel: Panel, reference: tuple[int, str], riva
     }
 
 
-def _difference_columns(results: Results) -> dict[str, Column]:
+def difference_columns(results: Results) -> dict[str, Column]:
     columns: dict[str, Column] = {
         "Targets": "targets",
         "Δ F1": lambda row: signed(row["delta"]),

@@ -5,7 +5,7 @@ from typing import Any
 
 from budgetxfer.analysis.details import Details, strategies_that_need
 from budgetxfer.analysis.published import published
-from budgetxfer.analysis.results import TIE, Average, Panel, Result, Results, average, group, mean_of
+from budgetxfer.analysis.results import TIE, Average, Panel, Result, Results, average, floor_of, group, mean_of
 from budgetxfer.analysis.table import Entry, Table, Values
 from budgetxfer.analysis.wording import number, whole
 from budgetxfer.tasks import METRICS
@@ -65,6 +65,7 @@ def _averages(results: Results, panel: Panel, budget: int, label: str, papers: M
             **{"task": panel.task, "model": panel.model, "budget": budget, "strategy": label, "target": target},
             **{"f1": found.mean, "sd": found.sd, "seeds": found.seeds, "best": 0},
             **{floor: mean_of(cells, floor) for floor in FLOORS},
+            "floor": floor_of(cells),
             "collapsed": sum(cell.collapsed for cell in cells),
             "paper_f1": papers.get((budget, label, target)),
         }
@@ -85,7 +86,7 @@ def _mark_best(column: Sequence[dict[str, Any]]) -> None:
 
 def _entry(value: Values, seeds: int) -> Entry:
     f1 = value["f1"]
-    at_floor = f1 is not None and any(value[floor] is not None and f1 <= value[floor] + TIE for floor in FLOORS)
+    at_floor = f1 is not None and value["floor"] is not None and f1 <= value["floor"] + TIE
     asides = [
         f"± {value['sd']:.3f}" if value["sd"] is not None else "",
         ("†" if at_floor else "") + ("‡" if value["collapsed"] and value["target"] else ""),

@@ -31,7 +31,11 @@ def plan(run: Run) -> Plan:
         tests={task.name: task.save_tests() for task in tasks},
         similarities=[similarity for task in tasks for similarity in task.similarities()],
         left_out=[entry for task in tasks for entry in task.left_out()],
+        bases=[base for task in tasks for base in task.bases.values()],
     )
+    for task in tasks:
+        for base in task.bases.values():
+            _save_sample(run.store, base.training, task.base_sample)
     _save_samples(run.store, made, {task.name: task for task in tasks})
     run.save("plan.json.gz", made)
     trainings = len(made.trainings())
@@ -53,12 +57,16 @@ def _save_samples(store: Store, made: Plan, tasks: Mapping[str, TaskPlan]) -> No
     unsettled = [cell for key, cell in cells.items() if key not in settled]
     with ThreadPoolExecutor(WRITERS) as writers:
         for (task, target), group in groupby(unsettled, attrgetter("task", "target")):
-            list(writers.map(partial(_save_sample, store, tasks[task]), group))
+            list(writers.map(partial(_save_cell, store, tasks[task]), group))
             tasks[task].targets[target].forget_candidates()
 
 
-def _save_sample(store: Store, task: TaskPlan, cell: Cell) -> None:
-    key, sample = layout.sample(cell.training), task.sample(cell)
+def _save_cell(store: Store, task: TaskPlan, cell: Cell) -> None:
+    _save_sample(store, cell.training, task.sample(cell))
+
+
+def _save_sample(store: Store, training: str, sample: Sample) -> None:
+    key = layout.sample(training)
     with suppress(Missing):
         if store.load(key, Sample).corpora == sample.corpora:
             return

@@ -136,14 +136,15 @@ def _score(run: Run) -> tuple[Results, dict]:
     for cell in cells:
         gold = golds[cell.task, cell.target]
         score = scores.get((gold, cell.prediction))
-        rows.append(_result(cell, gold, score, failures.get(cell.training)))
+        rows.append(_result(cell, study.tasks[cell.task].unit, gold, score, failures.get(cell.training)))
         if score:
             tallies[rows[-1].place] = score.tallies
     return Results(rows, {strategy.label: strategy.name for strategy in study.strategies}, study.baseline), tallies
 
 
-def _result(cell: Cell, gold: Gold, score: Score | None, failure: str | None) -> Result:
-    known = {name: getattr(cell, name) for name in (*CELL, "examples", "words", "allocation", "training")}
+def _result(cell: Cell, unit: str, gold: Gold, score: Score | None, failure: str | None) -> Result:
+    known = {name: getattr(cell, name) for name in (*CELL, "examples", "words", "entities", "allocation", "training")}
+    known["unit"] = unit
     if not gold.is_scorable:
         return Result(**known, f1=None, missing_because="the test set has no entities, so F1 cannot be computed")
     known.update(guessing=gold.guessing, majority=gold.majority)
