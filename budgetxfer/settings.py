@@ -1,4 +1,4 @@
-"""Settings say where and how to run. They come from `BUDGETXFER_*` variables and never change a result."""
+"""Settings say where and how to run. They come from `BUDGETXFER_*` variables, and never from a study."""
 
 from typing import Literal, Self
 

@@ -54,8 +54,7 @@ def fine_tune(
     show_progress: Callable[[int, int], None] = lambda done, total: None,
 ) -> Outcome:
     """Leaves `model` on `device` with the weights of its best epoch, or of its last if validation names none."""
-    precision = choose_precision(settings.precision, device)
-    predictor = Predictor.of(model, tokenizer, kind, settings.max_length, precision)
+    predictor = Predictor.of(model, tokenizer, kind, settings.max_length, choose_precision(settings.precision, device))
     network, max_length = predictor.network, predictor.max_length
     held_texts, held_labels = [text for text, _ in validation], [label for _, label in validation]
     pieces = encode(tokenizer, kind, [example.text for example in training], max_length)
@@ -73,7 +72,7 @@ def fine_tune(
     steps_an_epoch = math.ceil(len(pieces) / settings.batch_size)
     total_steps = max(steps_an_epoch * settings.max_epochs, settings.min_steps)
     epochs = math.ceil(total_steps / steps_an_epoch)
-    stepper = Stepper(network, settings, learning_rate(settings, model.config), precision, total_steps)
+    stepper = Stepper(network, settings, learning_rate(settings, model.config), predictor.precision, total_steps)
 
     def train_epoch(epoch: int) -> float:
         network.train()

@@ -33,6 +33,8 @@ class Predictor:
         cls, model: PreTrainedModel, tokenizer: PreTrainedTokenizerFast, kind: Kind, max_length: int, precision: str
     ) -> Self:
         limit = min(max_length, longest_sequence(model, tokenizer.model_max_length))
+        if model.config.model_type == "deberta":  # its attention mask overflows in 16 bits
+            precision = "fp32"
         return cls(model, build_network(model, kind), tokenizer, kind, limit, precision)
 
     @property

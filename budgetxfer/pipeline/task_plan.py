@@ -33,10 +33,18 @@ def _texts(examples: Iterable[Example]) -> list[str]:
 class _Target:
     """What one target may draw on. No copy of a test sentence is among it."""
 
-    def __init__(self, name: str, sources: Sources, unit: Unit, training: list[Example], test: list[Example]) -> None:
+    def __init__(
+        self,
+        name: str,
+        sources: Sources,
+        for_sale: np.ndarray,
+        unit: Unit,
+        training: list[Example],
+        test: list[Example],
+    ) -> None:
         self.name, self.sources, self.unit, self.test = name, sources, unit, test
         self._training_text = _texts(training)
-        self._allowed = sources.outside(_texts(test)) & ~sources.of_language(name)
+        self._allowed = for_sale & sources.outside(_texts(test)) & ~sources.of_language(name)
         self._candidates: dict[tuple[int, bool], Candidates] = {}
 
     @cached_property
@@ -82,28 +90,35 @@ class TaskPlan:
         self.entities = {
             code: np.array([f" {tags}".count(" B-") for _, tags in rows], int) for code, rows in training.items()
         }
+        for_sale = np.ones(len(self.sources.sentences), bool)
+        if self.task.free_labels:
+            for_sale[self._free.positions] = False
         self.targets = {
-            code: _Target(code, self.sources, self.task.unit, training[code], self._test(code)) for code in targets
+            code: _Target(code, self.sources, for_sale, self.task.unit, training[code], self._test(code))
+            for code in targets
         }
         self.measures = {pair: self._measure(*pair) for pair in product(run.study.models, run.study.measures)}
         self._picks: dict[tuple, np.ndarray] = {}
         self.bases = {model: self._base(model) for model in run.study.models} if self.task.free_labels else {}
 
     @cached_property
-    def base_sample(self) -> Sample:
+    def _free(self) -> Candidates:
         """Equal random samples of the languages that are no target, without any target's test text."""
         barred = self.run.study.kept_from_base
         allowed = self.sources.outside([text for code in barred for text in _texts(self._load(code, "test"))])
         for code in barred:
             allowed &= ~self.sources.of_language(code)
-        candidates = Candidates(self.sources, self.sources.shuffled(Base.seed, allowed), target="")
-        if not len(candidates):
+        if not allowed.any():
             raise InputError(
                 f"Task '{self.name}' has free_labels, but no language other than the study's targets has training "
                 "examples. Add such a language, or remove free_labels."
             )
         limit = self.task.free_labels if isinstance(self.task.free_labels, int) else None
-        return self._sample(candidates.corpus_rows(np.arange(len(candidates))[:limit]))
+        return Candidates(self.sources, self.sources.shuffled(Base.seed, allowed)[:limit], target="")
+
+    @cached_property
+    def base_sample(self) -> Sample:
+        return self._sample(self._free.corpus_rows(np.arange(len(self._free))))
 
     def _base(self, model: str) -> Base:
         rows = self.base_sample.rows
@@ -214,9 +229,13 @@ class TaskPlan:
         """The rows of each language's corpus, and their words."""
         strategy, measure = config.strategy, self.run.study.measure_of(config)
         candidates = self.targets[target].candidates(seed, own="target_labels" in strategy.needs)
-        if not len(candidates):
-            fix = "Add one. To label the target itself, use target-random or target-picked."
-            raise InputError(f"{strategy.name} has no source for '{target}': no other language has examples. {fix}")
+        if not len(candidates) and "free_labels" not in strategy.needs:
+            if self.bases:
+                problem = "the base model already has all the other languages' sentences. Lower free_labels"
+            else:
+                problem = "no other language has examples. Add one"
+            fix = "or label the target itself with target-random or target-picked"
+            raise InputError(f"{strategy.name} has no source for '{target}': {problem}, {fix}.")
         place = (model if measure else None, target, budget, config.label, seed)
         picks = self._picks.get(place)
         if picks is None:

@@ -73,7 +73,7 @@ def _sample(name: str, candidates: Candidates, budget: int, seed: int, **options
     available = {
         code: int((candidates.cap_use[rows[code]].cumsum() <= candidates.caps[number]).sum())
         for number, code in enumerate(candidates.codes)
-        if number not in free and candidates.cost(rows[code][:1]) <= budget
+        if number not in free and (candidates.unit != "money" or candidates.cost(rows[code][:1]) <= budget)
     }
     matrix = candidates.matrix if "similarity" in STRATEGIES[name].needs else {}
 

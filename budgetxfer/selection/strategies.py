@@ -109,7 +109,8 @@ def target_picked(candidates: Candidates, budget: int, seed: int) -> list[int]:
     """For classification, no picker that was tried beat a random sample."""
     if candidates.sources.kind != "ner":
         return target_random(candidates, budget, seed)
-    return coverage(candidates, budget, seed)
+    distinct = set(candidates.sources.first_copies(candidates.positions).tolist())
+    return [row for row in coverage(candidates, budget, seed) if row in distinct]
 
 
 def recommended(kind: Kind, *, target_is_source: bool) -> str:

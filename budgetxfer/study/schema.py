@@ -168,6 +168,8 @@ class Study(Section):
             for config in self.strategies:
                 if "free_labels" in config.strategy.needs and not task.free_labels:
                     raise KeyProblem("tasks", f"{config.name} needs a base model. Give the task '{name}' free_labels.")
+                if config.strategy.control_for and task.unit != "sentences":
+                    raise KeyProblem("tasks", f"{config.name} matches sentences, so it needs budgets in sentences.")
         for model in (model for model in self.models.values() if model.id == NGRAMS):
             if model.layers or model.revision:
                 raise KeyProblem("models", f"{NGRAMS} has no layers and no revision. Remove those keys.")

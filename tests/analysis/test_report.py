@@ -176,7 +176,7 @@ def test_a_test_set_without_entities_has_no_f1(tmp_path):
         ({"seeds": [1]}, "With one seed"),
         ({"targets": ["hau"]}, "With one target"),
         ({"targets": ["hau"], "seeds": [1]}, "only one pair"),
-        ({"strategies": ["a"]}, "With one strategy"),
+        ({"strategies": ["a"]}, "a reaches a mean F1 of"),
         ({"score": lambda *place: 0.0}, "identical scores"),
         ({"score": lambda *place: None if place[4] == "a" else 0.5}, "no scored pair"),
     ],

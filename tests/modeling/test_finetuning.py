@@ -39,6 +39,10 @@ def test_it_learns(folder, precision):
     assert score(trained(folder, precision=precision)) > 0.9
 
 
+def test_a_model_that_cannot_run_in_16_bits_trains_in_32(tmp_path):
+    assert trained(tiny_model(tmp_path, "deberta"), precision="bf16", max_epochs=1).predictor.precision == "fp32"
+
+
 def test_a_seed_gives_one_model_whatever_was_trained_before(folder):
     first, other, again = (trained(folder, seed, max_epochs=2) for seed in (1, 2, 1))
     assert first.history == again.history != other.history

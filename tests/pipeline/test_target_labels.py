@@ -88,6 +88,14 @@ def test_a_narrowed_run_keeps_the_whole_studys_base(write):
     assert part.bases[0].allocation == {"ccc": 36}
 
 
+def test_no_cell_pays_for_a_sentence_that_the_base_has_or_for_a_text_twice(write, tmp_path):
+    own = tmp_path / "data/ner/aaa/train.txt"
+    own.write_text(f"{own.read_text()}\n{own.read_text()}")
+    run = planned(write({"budgets": [5000]}, strategies=["random-k", *STRATEGIES[1:]], held_out=["bbb"]))
+    assert run.plan.bases[0].allocation == {"ccc": 25, "ddd": 25}
+    assert [cell.allocation for cell in run.plan.cells] == [{"bbb": 30, "ccc": 11, "ddd": 17}, {"aaa": 24}, {"aaa": 24}]
+
+
 def test_no_test_text_reaches_the_base_or_a_cell(write, tmp_path):
     data = tmp_path / "data/ner"
     tested = (data / "aaa/test.txt").read_text()
@@ -152,6 +160,9 @@ def test_few_labels_have_a_recipe_of_their_own_which_a_study_can_change(write, t
         ({"free_labels": "some"}, {}, "free_labels: this should be a number of sentences, 'all' or 'none'"),
         ({"free_labels": 0}, {}, "free_labels: this should be greater than 0"),
         ({"sources": ["aaa"]}, {}, "no language other than the study's targets"),
+        ({"free_labels": "all"}, {"strategies": ["coverage"]}, "the base model already has all"),
+        ({}, {"strategies": ["size-matched"]}, "needs budgets in sentences"),
+        ({}, {"held_out": ["bbc"]}, "unknown language 'bbc'. Did you mean 'bbb'"),
         ({}, {"models": {"linear": "ngrams"}}, "ngrams can only classify"),
         ({}, {"training": {"learning_rate": "fast"}}, "training.learning_rate: this should be a valid number"),
     ],

@@ -12,6 +12,7 @@ from budgetxfer.artifacts import layout
 from budgetxfer.artifacts.records import Cell, Plan, Sample
 from budgetxfer.artifacts.runs import Run
 from budgetxfer.artifacts.store import Missing, Store
+from budgetxfer.errors import InputError, unknown
 from budgetxfer.pipeline.task_plan import TaskPlan
 
 log = logging.getLogger(__name__)
@@ -24,6 +25,10 @@ def plan(run: Run) -> Plan:
     with suppress(Missing):
         return run.plan
     tasks = [TaskPlan(run, name) for name in run.study.tasks]
+    languages = sorted({language for task in tasks for language in task.languages})
+    # A narrowed run also holds out the targets of the tasks that it drops.
+    if not run.manifest.narrowed and (strange := [code for code in run.study.held_out or () if code not in languages]):
+        raise InputError(f"held_out has an {unknown('language', strange[0], languages)}")
     cells = [cell for task in tasks for cell in task.cells()]
     made = Plan(
         cells=cells,
