@@ -68,10 +68,10 @@ def allocation(
 
 def _sample(name: str, candidates: Candidates, budget: int, seed: int, **options: object) -> np.ndarray:
     """A random sample in the strategy's shares, as large as the budget allows, and all that is free."""
-    free = candidates.free_languages()
+    free = candidates.free_languages
     rows = dict(zip(candidates.codes, candidates.rows_by_language, strict=True))
     available = {
-        code: int((candidates.cap_use[rows[code]].cumsum() <= candidates.caps[number]).sum())
+        code: candidates.rows_within_cap(number)
         for number, code in enumerate(candidates.codes)
         if number not in free and (candidates.unit != "money" or candidates.cost(rows[code][:1]) <= budget)
     }
@@ -88,7 +88,10 @@ def _sample(name: str, candidates: Candidates, budget: int, seed: int, **options
     else:
         sizes = range(1, sum(available.values()) + 1)
         largest = bisect_right(sizes, budget, key=lambda size: candidates.cost(np.concatenate(sample(size))))
-    return np.concatenate([*sample(largest), candidates.rows_of(free)])
+    parts = sample(largest)
+    if free:
+        parts.append(candidates.rows_of(free))
+    return np.concatenate(parts) if parts else np.empty(0, int)
 
 
 def _counts(strategy: Strategy, problem: Problem, options: Mapping[str, object]) -> Allocation:

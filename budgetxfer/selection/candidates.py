@@ -46,6 +46,11 @@ class Candidates:
         self.cap_use = np.where(counts_words[self.language_ids], self.words, 1)
         self.sizes = np.bincount(self.language_ids, self.cap_use, len(offers))
         self.caps = np.minimum(self.sizes, [LARGEST_AMOUNT if price.cap is None else price.cap for price in offers])
+        # These cost nothing and have no cap, so a plan can have them whole.
+        charged = np.bincount(self.language_ids, self.costs, len(offers)) + self.setups
+        self.free_languages: list[int] = np.flatnonzero(
+            (charged == 0) & (self.caps == self.sizes) & (self.sizes > 0)
+        ).tolist()
         self.costs.flags.writeable = self.words.flags.writeable = False
         self._target_text: Sequence[str] | None = None
         self._matrix: Matrix | None = None
@@ -90,10 +95,10 @@ class Candidates:
     def rows_of(self, language_ids: Iterable[int]) -> np.ndarray:
         return np.flatnonzero(np.isin(self.language_ids, list(language_ids)))
 
-    def free_languages(self) -> list[int]:
-        """Those that cost nothing and have no cap, so that a plan can have them whole."""
-        charged = np.bincount(self.language_ids, self.costs, len(self.codes)) + self.setups
-        return np.flatnonzero((charged == 0) & (self.caps == self.sizes)).tolist()
+    def rows_within_cap(self, language_id: int) -> int:
+        """How many of the language's first rows its cap allows."""
+        rows, cap = self.rows_by_language[language_id], self.caps[language_id]
+        return len(rows) if cap == self.sizes[language_id] else int((self.cap_use[rows].cumsum() <= cap).sum())
 
     def cost(self, rows: Rows) -> int:
         """With the set-up of each language that the rows use."""
@@ -103,12 +108,13 @@ class Candidates:
 
     def corpus_rows(self, rows: np.ndarray) -> dict[str, list[int]]:
         """Where the rows stand in each language's own text, in sampling order. The languages are in `rows`' order."""
-        picked, ordered = self.language_ids[rows], np.sort(rows)
-        languages = picked[np.sort(np.unique(picked, return_index=True)[1])]
-        positions, owners = self.positions[ordered], self.language_ids[ordered]
+        picked = self.language_ids[rows]
+        used = np.flatnonzero(np.bincount(picked))
         return {
-            self.codes[language]: (positions[owners == language] - self.sources.starts[language]).tolist()
-            for language in languages
+            self.codes[language]: (
+                self.positions[np.sort(rows[picked == language])] - self.sources.starts[language]
+            ).tolist()
+            for language in sorted(used, key=lambda language: (picked == language).argmax())
         }
 
     def fill(self, rows: Iterable[int], budget: int) -> list[int]:

@@ -39,8 +39,8 @@ class _Search:
 
     def __init__(self, candidates: Candidates, rows: np.ndarray, coverage: Coverage, budget: int) -> None:
         self.candidates, self.rows, self.coverage, self.budget = candidates, rows, coverage, budget
-        self.free = self._rows_of(candidates.free_languages()).tolist()
-        priced = np.setdiff1d(np.flatnonzero(candidates.caps), candidates.free_languages())
+        self.free = self._rows_of(candidates.free_languages).tolist()
+        priced = np.setdiff1d(np.flatnonzero(candidates.caps), candidates.free_languages)
         self.always_open = priced[candidates.setups[priced] == 0].tolist()
         self.optional = priced[candidates.setups[priced] > 0].tolist()
         self.effort = EFFORT * max(1, len(rows) / 100_000)
