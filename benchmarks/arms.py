@@ -5,12 +5,14 @@ import time
 from collections.abc import Callable, Sequence
 from typing import Any
 
+import numpy as np
 import torch
 import transformers
 from transformers import PreTrainedModel, PreTrainedTokenizerFast
 from workload import Workload
 
-from budgetxfer.modeling.encoding import Piece, decode, encode
+from budgetxfer.modeling.decoding import best_labels
+from budgetxfer.modeling.encoding import Piece, encode, scores_by_text
 from budgetxfer.modeling.finetuning import fine_tune
 from budgetxfer.modeling.loading import labels_of
 from budgetxfer.tasks import Example, units
@@ -122,5 +124,5 @@ def _decode(
     if work.kind == "ner":
         choices = [row[read] for piece, row in zip(pieces, choices, strict=True) for read in piece.reads]
     names = labels_of(model)
-    labels = [names[choice] for choice in choices]
-    return decode(work.kind, [example.text for example in examples], pieces, labels)
+    reads = np.eye(len(names))[choices]
+    return best_labels(scores_by_text(work.kind, [example.text for example in examples], pieces, reads, names), names)

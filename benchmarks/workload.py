@@ -33,6 +33,7 @@ class Recipe:
     patience: int = 3
     min_steps: int = 0
     warmup_fraction: float = 0
+    decoding: str = "argmax"
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ _UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Line_Break=Complex_Context}]"
 _WORD = regex.compile(rf"[\w--{_UNSPACED}]+", regex.VERSION1)
 _PAIR = regex.compile(rf"{_UNSPACED}{{2}}")
 _NOT_LANGUAGE = ("@", "http://", "https://")
-_MENTION_OR_LINK = re.compile(r"@\w+|https?://\S+")
+MENTION_OR_LINK = re.compile(r"@\w+|https?://\S+")
 _LETTERS = re.compile(r"[^\W\d_]+")
 _FRAGMENT_WORDS = 2
 
@@ -26,7 +26,7 @@ def duplicate_key(text: str) -> str:
 
     Languages share short fragments by chance, so only an exact copy matches one. A text with no letter matches nothing.
     """
-    bare = _MENTION_OR_LINK.sub(" ", text.casefold())
+    bare = MENTION_OR_LINK.sub(" ", text.casefold())
     words = (word for chunk in bare.split() for word in terms(chunk) if _LETTERS.search(word))
     if len(list(islice(words, _FRAGMENT_WORDS + 1))) > _FRAGMENT_WORDS:
         return "".join(_LETTERS.findall(bare))

@@ -18,8 +18,10 @@ def choose_device(wanted: str = "auto") -> torch.device:
     return torch.device("cuda" if has_gpu and wanted != "cpu" else "cpu")
 
 
-def choose_precision(wanted: str, device: torch.device) -> str:
+def choose_precision(wanted: str, device: torch.device, model_type: str = "") -> str:
     """`auto` is the fastest that the hardware has. A CPU can emulate the others, and a GPU cannot."""
+    if model_type == "deberta":  # its attention mask overflows in 16 bits
+        return "fp32"
     if wanted == "bf16" and device.type == "cuda" and not _has_bf16(device):
         raise InputError(f"{describe(device)} has no bf16. Set 'training: {{precision: auto}}' in the study.")
     if wanted != "auto":

@@ -1,12 +1,15 @@
 """Text to subword sequences, each with the places where the head reads a label."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import accumulate, chain
+from itertools import accumulate, chain, pairwise
 from typing import NamedTuple
 
+import numpy as np
 from transformers import PreTrainedTokenizerFast
 
 from budgetxfer.tasks import Kind, units
+
+_IMPOSSIBLE = np.float32(-30)  # as a log-probability
 
 
 class Piece(NamedTuple):
@@ -45,14 +48,15 @@ def encode(tokenizer: PreTrainedTokenizerFast, kind: Kind, texts: Sequence[str],
     return pieces
 
 
-def decode(kind: Kind, texts: Sequence[str], pieces: Iterable[Piece], labels: Iterable[str]) -> list[str]:
-    """Joins the label of each read into one label a text, in the shape of `Example.label`."""
+def scores_by_text(
+    kind: Kind, texts: Sequence[str], pieces: Iterable[Piece], reads: np.ndarray, labels: Sequence[str]
+) -> list[np.ndarray]:
+    """Sorts the log-probabilities of the pieces' reads into an array for each text, with a row for each unit."""
+    starts = np.cumsum([0, *(len(units(kind, text)) for text in texts)])
     # A word that has no subwords, such as a lone zero-width space, is outside any entity.
-    sentences = [["O"] * len(units(kind, text)) for text in texts]
-    places = ((piece.sentence, unit) for piece in pieces for unit in piece.units)
-    for (sentence, unit), label in zip(places, labels, strict=True):
-        sentences[sentence][unit] = label
-    return [" ".join(sentence) for sentence in sentences]
+    scores = np.tile(np.where(np.array(labels) == "O", 0, _IMPOSSIBLE), (starts[-1], 1))
+    scores[[starts[piece.sentence] + unit for piece in pieces for unit in piece.units]] = reads
+    return [scores[start:end] for start, end in pairwise(starts)]
 
 
 def _subwords(tokenizer: PreTrainedTokenizerFast, words: list[str]) -> dict[str, list[int]]:

@@ -13,7 +13,6 @@ import torch
 from transformers import PreTrainedModel, PreTrainedTokenizerFast
 
 from budgetxfer.errors import WorkFailed
-from budgetxfer.modeling.devices import choose_precision
 from budgetxfer.modeling.dropout import use_cheap_dropout
 from budgetxfer.modeling.encoding import Piece, encode
 from budgetxfer.modeling.loading import labels_of
@@ -54,7 +53,7 @@ def fine_tune(
     show_progress: Callable[[int, int], None] = lambda done, total: None,
 ) -> Outcome:
     """Leaves `model` on `device` with the weights of its best epoch, or of its last if validation names none."""
-    predictor = Predictor.of(model, tokenizer, kind, settings.max_length, choose_precision(settings.precision, device))
+    predictor = Predictor.of(model, tokenizer, kind, settings, device)
     network, max_length = predictor.network, predictor.max_length
     held_texts, held_labels = [text for text, _ in validation], [label for _, label in validation]
     pieces = encode(tokenizer, kind, [example.text for example in training], max_length)

@@ -35,6 +35,29 @@ def load_model(
         config.id2label = dict(enumerate(labels))
         config.label2id = {label: index for index, label in enumerate(labels)}
         config.problem_type = None
+    model, absent = _from_pretrained(folder, config, kind)
+    # The loading report is silenced because a new head is expected. A new encoder is not.
+    encoder = f"{model.base_model_prefix}." if kind else ""
+    if lost := sorted(name for name in absent if name.startswith(encoder) and "pooler" not in name):
+        raise InputError(f"The weights in {folder} do not fit its config.json: {lost[0]} is absent or misshapen.")
+    if kind:
+        _reset_head(model, seed)
+    return model
+
+
+def load_trained(folder: Path) -> tuple[PreTrainedModel, Kind]:
+    """A fine-tuned model with its own head."""
+    config = load_config(folder)
+    architecture = "".join(config.architectures or ())
+    kind: Kind = "ner" if "TokenClassification" in architecture else "classification"
+    model, absent = _from_pretrained(folder, config, kind)
+    if absent:
+        raise InputError(f"The model in {folder} is not trained for entities or classes: it lacks {min(absent)}.")
+    return model, kind
+
+
+def _from_pretrained(folder: Path, config: PreTrainedConfig, kind: Kind | None) -> tuple[PreTrainedModel, set[str]]:
+    """The model, and the names of the weights that the folder did not give."""
     try:
         with quietly():
             model, found = _CLASSES[kind].from_pretrained(
@@ -44,14 +67,7 @@ def load_model(
         raise
     except Exception as error:  # each weights format raises errors of its own
         raise InputError(f"Cannot load the model in {folder}: {error}") from None
-    # The loading report is silenced because a new head is expected. A new encoder is not.
-    absent = {*found["missing_keys"], *(name for name, *_ in found["mismatched_keys"])}
-    encoder = f"{model.base_model_prefix}." if kind else ""
-    if lost := sorted(name for name in absent if name.startswith(encoder) and "pooler" not in name):
-        raise InputError(f"The weights in {folder} do not fit its config.json: {lost[0]} is absent or misshapen.")
-    if kind:
-        _reset_head(model, seed)
-    return model
+    return model, {*found["missing_keys"], *(name for name, *_ in found["mismatched_keys"])}
 
 
 def _keep_layers(config: PreTrainedConfig, layers: int) -> None:
@@ -94,14 +110,21 @@ def read_weights(data: bytes) -> dict[str, torch.Tensor]:
     return safetensors.torch.load(data)
 
 
-def start_from(model: PreTrainedModel, weights: Mapping[str, torch.Tensor]) -> None:
-    """The model's labels must begin with those of `weights`. The head keeps its new rows for any further ones."""
+def start_from(model: PreTrainedModel, weights: Mapping[str, torch.Tensor], labels: Sequence[str]) -> None:
+    """`labels` are those of `weights`. The head keeps its new rows for the model's other labels."""
     table, state = cast(nn.Embedding, model.get_input_embeddings()).weight, model.state_dict()
+    linear = [name for name, part in model.named_modules() if isinstance(part, nn.Linear)]
+    head = [name for name in linear if not name.startswith(f"{model.base_model_prefix}.")][-1]
+    rows = {label.casefold(): row for row, label in enumerate(labels)}
+    shared = [(row, rows[name]) for row, name in enumerate(map(str.casefold, labels_of(model))) if name in rows]
     for name, weight in weights.items():
         if state[name].data_ptr() == table.data_ptr():
             table.data = weight  # shared, since it is most of the model and training never writes to it
+        elif name.rpartition(".")[0] == head:
+            for ours, theirs in shared:
+                state[name][ours] = weight[theirs]
         else:
-            state[name][: len(weight)] = weight
+            state[name].copy_(weight)
 
 
 def load_config(folder: Path) -> PreTrainedConfig:

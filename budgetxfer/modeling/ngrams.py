@@ -2,23 +2,25 @@
 
 import json
 import platform
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
-from typing import Self
+from typing import ClassVar, Self
 
 import numpy as np
 import safetensors.numpy
 from scipy.sparse import csr_matrix, vstack
+from scipy.special import log_softmax
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import Ridge
 
 from budgetxfer.errors import WorkFailed
-from budgetxfer.tasks import Example
+from budgetxfer.modeling.decoding import Decoding, best_labels
+from budgetxfer.tasks import Example, Kind
+from budgetxfer.words import MENTION_OR_LINK
 
-IGNORED = r"@\w+|https?://\S+"  # mentions and links
+FILE = "ngrams.safetensors"
 OPTIONS = {"analyzer": "char_wb", "ngram_range": (2, 5), "strip_accents": "unicode", "sublinear_tf": True}
 ALPHA = 1.0
 PRIOR_REMOVED = 0.8  # with few labels, the commonest class would otherwise win nearly every text
@@ -45,7 +47,7 @@ def _features(texts: tuple[str, ...]) -> Features:
 
 
 def _without_mentions(text: str) -> str:
-    return re.sub(IGNORED, " ", text)
+    return MENTION_OR_LINK.sub(" ", text)
 
 
 @dataclass(frozen=True)
@@ -55,14 +57,22 @@ class NgramModel:
     weights: np.ndarray  # a row for each label
     biases: np.ndarray
     precision = "fp64"
+    kind: ClassVar[Kind] = "classification"
+    decoding: ClassVar[Decoding] = "argmax"
 
     @property
     def hardware(self) -> str:
         return f"{platform.machine()} CPU"
 
     def predict(self, texts: Sequence[str]) -> list[str]:
-        scores = self.features.of(tuple(texts)) @ self.weights.T + self.biases
-        return [self.labels[best] for best in scores.argmax(axis=1)]
+        return best_labels(self.scores(texts), self.labels)
+
+    def scores(self, texts: Sequence[str]) -> list[np.ndarray]:
+        if not texts:
+            return []
+        fitted = self.features.of(tuple(texts)) @ self.weights.T + self.biases
+        # Ridge estimates each class's probability. At this scale, the softmax moves as those estimates do.
+        return list(log_softmax(len(self.labels) * fitted, axis=1)[:, None])
 
     def dump(self) -> bytes:
         vectorizer = self.features.vectorizer
@@ -80,7 +90,7 @@ class NgramModel:
 
     def save(self, folder: Path) -> None:
         folder.mkdir(exist_ok=True)
-        (folder / "ngrams.safetensors").write_bytes(self.dump())
+        (folder / FILE).write_bytes(self.dump())
 
 
 def train_ngrams(examples: Sequence[Example], free: Sequence[Example], unlabelled: Sequence[str]) -> NgramModel:

@@ -4,6 +4,11 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
+import numpy as np
+
+from budgetxfer.modeling.decoding import Decoding
+from budgetxfer.tasks import Kind
+
 
 class TrainedModel(Protocol):
     @property
@@ -14,6 +19,15 @@ class TrainedModel(Protocol):
 
     @property
     def precision(self) -> str: ...
+
+    @property
+    def kind(self) -> Kind: ...
+
+    @property
+    def decoding(self) -> Decoding: ...
+
+    def scores(self, texts: Sequence[str]) -> list[np.ndarray]:
+        """For each text, the log-probability of each label, with a row for each unit."""
 
     def predict(self, texts: Sequence[str]) -> list[str]:
         """One label a text, in the shape of `Example.label`."""

@@ -10,7 +10,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from budgetxfer.analysis.scoring import Gold
 from budgetxfer.artifacts.records import Cell
-from budgetxfer.artifacts.runs import Run, load_examples, load_prediction
+from budgetxfer.artifacts.runs import Run, load_examples, load_prediction, load_sample
 from budgetxfer.artifacts.store import Missing
 from budgetxfer.errors import InputError
 from budgetxfer.modeling.outcome import TrainedModel
@@ -35,7 +35,7 @@ def export(run: Run, cell: Cell, folder: Path, settings: Settings) -> None:
             log.info("The store has no weights for %s, so it is trained again", cell.label)
             if cell.base and not run.manifest.models[cell.model].is_built_in:
                 base.train(run, [cell.base], settings)
-            predictor = fit(run, cell, settings).predictor
+            predictor = fit(run, cell, load_sample(run.store, cell.training), settings).predictor
         draft = Path(scratch, "model")
         predictor.save(draft)
         (draft / "README.md").write_text(_card(run, cell, predictor), encoding="utf-8")

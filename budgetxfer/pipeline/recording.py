@@ -6,10 +6,10 @@ from collections.abc import Callable, Mapping
 from importlib.metadata import version
 
 from budgetxfer.artifacts.records import Epoch, TrainingRecord
-from budgetxfer.artifacts.runs import Run
+from budgetxfer.artifacts.runs import Run, load_sample
 from budgetxfer.errors import InputError, WorkFailed
-from budgetxfer.modeling.outcome import Outcome
-from budgetxfer.pipeline.fitting import Planned, check_release
+from budgetxfer.modeling.outcome import Outcome, TrainedModel
+from budgetxfer.pipeline.fitting import Planned, check_release, fit
 from budgetxfer.settings import Settings
 
 log = logging.getLogger(__name__)
@@ -23,16 +23,19 @@ def log_device(run: Run, settings: Settings) -> None:
     log.info("Training in %s on %s", choose_precision(run.study.training.precision, device), describe(device))
 
 
-def start_clock(run: Run, planned: Planned) -> float:
+def fit_and_record(run: Run, planned: Planned, settings: Settings) -> tuple[TrainedModel, TrainingRecord]:
     from budgetxfer.modeling.hub import model_folder
 
-    check_release(run, planned)
+    examples = load_sample(run.store, planned.training)
+    check_release(run, planned, examples)
     if not (model := run.manifest.models[planned.model]).is_built_in:
         model_folder(model)  # a download is not training time
-    return time.monotonic()
+    started = time.monotonic()
+    outcome = fit(run, planned, examples, settings)
+    return outcome.predictor, _record(run, planned, outcome, started)
 
 
-def record_of(run: Run, planned: Planned, outcome: Outcome, started: float) -> TrainingRecord:
+def _record(run: Run, planned: Planned, outcome: Outcome, started: float) -> TrainingRecord:
     model = run.manifest.models[planned.model]
     libraries = ["scikit-learn"] if model.is_built_in else ["torch", "transformers"]
     return TrainingRecord(

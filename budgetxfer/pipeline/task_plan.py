@@ -16,7 +16,7 @@ from budgetxfer.selection.measures import COSINE_GAP, TEXT_OVERLAP, Measure
 from budgetxfer.selection.overlap import Overlap
 from budgetxfer.selection.prices import Unit
 from budgetxfer.selection.sampling import shuffled
-from budgetxfer.selection.sources import Sources, without_test_text
+from budgetxfer.selection.sources import Sources, without_copies
 from budgetxfer.study.strategies import StrategyConfig
 from budgetxfer.study.training import Training
 from budgetxfer.tasks import Example
@@ -50,7 +50,7 @@ class _Target:
     @cached_property
     def text(self) -> tuple[str, ...]:
         """All that may be read of the target."""
-        if not (kept := without_test_text(self._training_text, _texts(self.test))):
+        if not (kept := without_copies(self._training_text, _texts(self.test))):
             raise InputError(
                 f"This study's strategies read the target's training text, and '{self.name}' has none outside its "
                 "test set. Add some, or leave out that target."
@@ -87,9 +87,7 @@ class TaskPlan:
         training = {language: self._load(language, "train") for language in {*sources, *targets}}
         self.sources = Sources(self.task.kind, {code: _texts(training[code]) for code in sources if training[code]})
         self.digests = {language: keys.example_digests(examples) for language, examples in training.items()}
-        self.entities = {
-            code: np.array([f" {tags}".count(" B-") for _, tags in rows], int) for code, rows in training.items()
-        }
+        self._training = training
         for_sale = np.ones(len(self.sources.sentences), bool)
         if self.task.free_labels:
             for_sale[self._free.positions] = False
@@ -126,7 +124,7 @@ class TaskPlan:
             task=self.name,
             model=model,
             allocation={language: len(picked) for language, picked in rows.items()},
-            words=sum(len(self.sources.texts[code][row].split()) for code in rows for row in rows[code]),
+            words=int(self._free.words.sum()),
             training=self._key(rows, model, self.run.study.training.for_base(), Base.seed),
         )
 
@@ -153,7 +151,6 @@ class TaskPlan:
                 rows, words = self._select(model, target, budget, config, seed)
                 unlabelled = save_text() if target in rows and self.run.manifest.models[model].is_built_in else None
                 training = self._key(rows, model, study.training, seed, base, unlabelled)
-                entities = sum(int(self.entities[language][picked].sum()) for language, picked in rows.items())
                 yield Cell(
                     task=self.name,
                     model=model,
@@ -165,11 +162,20 @@ class TaskPlan:
                     words=words,
                     training=training,
                     prediction=keys.prediction_key(training, inputs),
-                    entities=entities if self.task.kind == "ner" else None,
+                    entities=self._entities(rows) if self.task.kind == "ner" else None,
                     base=base,
                     unlabelled=unlabelled,
                 )
             self.targets[target].forget_candidates()
+
+    def _entities(self, rows: Rows) -> int:
+        return sum(int(self._entity_counts[language][picked].sum()) for language, picked in rows.items())
+
+    @cached_property
+    def _entity_counts(self) -> dict[str, np.ndarray]:
+        return {
+            code: np.array([f" {tags}".count(" B-") for _, tags in rows], int) for code, rows in self._training.items()
+        }
 
     def sample(self, cell: Cell) -> Sample:
         config = next(config for config in self.run.study.strategies if config.label == cell.strategy)

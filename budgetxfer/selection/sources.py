@@ -43,7 +43,7 @@ class Sources:
 
     def outside(self, test_text: Collection[str]) -> np.ndarray:
         """Which sentences are no copy of a test sentence."""
-        tested = set(map(duplicate_key, test_text)) - {""}
+        tested = _keys(test_text)
         return np.array([key not in tested for key in self._duplicate_keys], bool)
 
     def of_language(self, code: str) -> np.ndarray:
@@ -67,6 +67,13 @@ class Sources:
         return np.sort(np.unique(self.text_ids[positions], return_index=True)[1])
 
 
-def without_test_text(texts: Sequence[str], test_text: Collection[str]) -> list[str]:
-    exact, keys = set(test_text), set(map(duplicate_key, test_text)) - {""}
-    return [text for text in texts if text not in exact and duplicate_key(text) not in keys]
+def without_copies(texts: Sequence[str], others: Collection[str]) -> list[str]:
+    """The texts that are no copy of one of `others`, however their words are spaced."""
+    if not others:
+        return list(texts)
+    exact, keys = {"".join(text.split()) for text in others}, _keys(others)
+    return [text for text in texts if "".join(text.split()) not in exact and duplicate_key(text) not in keys]
+
+
+def _keys(texts: Collection[str]) -> set[str]:
+    return set(map(duplicate_key, texts)) - {""}

@@ -14,7 +14,9 @@ FEW_LABELS = {
     "max_epochs": 2,
     "min_steps": 300,
     "validation_fraction": 0.0,
+    "decoding": "viterbi",
 }
+FREE_LABELS = 15_000  # sentences for an NER base, as in the `target-ner` study
 
 
 class Training(Section):
@@ -33,6 +35,8 @@ class Training(Section):
     validation_fraction: float = Field(default=0.1, ge=0, lt=1)
     precision: Literal["auto", "fp32", "bf16", "fp16"] = "fp32"
     """`auto` is the fastest that the device has in hardware."""
+    decoding: Literal["argmax", "viterbi"] = "argmax"
+    """In NER, `viterbi` allows only valid sequences of tags."""
 
     def for_few_labels(self) -> Self:
         """What the study sets itself is kept."""
@@ -40,4 +44,5 @@ class Training(Section):
 
     def for_base(self) -> Self:
         """One pass over the free labels, which are many."""
-        return self.model_copy(update={"max_epochs": 1, "batch_size": 2 * self.batch_size, "validation_fraction": 0.0})
+        changes = {"max_epochs": 1, "batch_size": 2 * self.batch_size, "validation_fraction": 0.0}
+        return self.model_copy(update={**changes, "decoding": "argmax"})  # a base predicts nothing

@@ -11,6 +11,7 @@ from budgetxfer.artifacts import keys, layout
 from budgetxfer.artifacts.runs import pointed_run
 from budgetxfer.artifacts.store import open_store
 from budgetxfer.errors import InputError, WorkFailed
+from budgetxfer.pipeline import recording
 from budgetxfer.pipeline.flow import prepare
 from budgetxfer.pipeline.stages import train
 from budgetxfer.settings import load_settings
@@ -19,8 +20,8 @@ from tests.tiny import tiny_study
 
 @pytest.fixture
 def fitted(monkeypatch):
-    cells, fit = [], train.fit
-    monkeypatch.setattr(train, "fit", lambda run, cell, settings: cells.append(cell) or fit(run, cell, settings))
+    cells, fit = [], recording.fit
+    monkeypatch.setattr(recording, "fit", lambda run, cell, *others: cells.append(cell) or fit(run, cell, *others))
     return cells
 
 
@@ -52,15 +53,15 @@ def test_reruns_train_only_what_is_new(study, tmp_path, fitted):
 
 
 def test_a_failed_training_loses_only_itself(study, tmp_path, fitted, monkeypatch):
-    fit = train.fit
+    fit = recording.fit
 
-    def out_of_memory_once(run, cell, settings):
+    def out_of_memory_once(run, cell, examples, settings):
         if (cell.task, cell.strategy) == ("ner", "all-from-best"):
             raise RuntimeError("out of memory")
-        return fit(run, cell, settings)
+        return fit(run, cell, examples, settings)
 
     with monkeypatch.context() as patch, pytest.raises(WorkFailed, match="1 of 4 cells"):
-        patch.setattr(train, "fit", out_of_memory_once)
+        patch.setattr(recording, "fit", out_of_memory_once)
         run_study(study)
     [page] = tmp_path.glob("store/runs/*/report/report.html")
     assert "out of memory" in page.read_text()

@@ -11,9 +11,10 @@ from budgetxfer.artifacts import layout
 from budgetxfer.artifacts.runs import Run, load_examples, load_sample, load_training
 from budgetxfer.artifacts.store import open_store
 from budgetxfer.errors import InputError, WorkFailed
+from budgetxfer.pipeline import recording
 from budgetxfer.pipeline.export import export
+from budgetxfer.pipeline.fitting import fit
 from budgetxfer.pipeline.flow import prepare
-from budgetxfer.pipeline.stages import base
 from budgetxfer.pipeline.stages.report import report_from_file
 from budgetxfer.settings import load_settings
 from budgetxfer.study.file import dump_study, load_study
@@ -135,10 +136,12 @@ def test_an_entity_type_that_the_base_lacks_is_learnt_and_the_model_exports(writ
 
 
 def test_a_failed_base_is_the_stated_cause_of_its_cells_failures(write, tmp_path, monkeypatch):
-    def out_of_memory(*arguments):
-        raise MemoryError("no room")
+    def out_of_memory(run, planned, *others):
+        if not planned.base:
+            raise MemoryError("no room")
+        return fit(run, planned, *others)
 
-    monkeypatch.setattr(base, "fit", out_of_memory)
+    monkeypatch.setattr(recording, "fit", out_of_memory)
     with pytest.raises(WorkFailed, match="6 of 6 cells"):
         run_study(write())
     [results] = tmp_path.glob("store/runs/*/report/results.csv")

@@ -6,8 +6,7 @@ from budgetxfer.artifacts import layout
 from budgetxfer.artifacts.records import Base, Job
 from budgetxfer.artifacts.runs import Run
 from budgetxfer.errors import InputError
-from budgetxfer.pipeline.fitting import fit
-from budgetxfer.pipeline.recording import log_device, record_of, start_clock, train_each
+from budgetxfer.pipeline.recording import fit_and_record, log_device, train_each
 from budgetxfer.settings import Settings
 
 
@@ -34,10 +33,8 @@ def _bases(run: Run) -> dict[str, Base]:
 
 
 def _train(run: Run, base: Base, settings: Settings) -> None:
-    started = start_clock(run, base)
-    outcome = fit(run, base, settings)
-    record = record_of(run, base, outcome, started)
-    run.store.save_bytes(layout.base(base.training), outcome.predictor.dump())
+    model, record = fit_and_record(run, base, settings)
+    run.store.save_bytes(layout.base(base.training), model.dump())
     run.store.save(layout.training(base.training), record.model_dump())
 
 

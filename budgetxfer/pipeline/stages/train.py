@@ -9,8 +9,7 @@ from budgetxfer.artifacts import layout
 from budgetxfer.artifacts.records import Cell, Job
 from budgetxfer.artifacts.runs import Run, load_examples
 from budgetxfer.errors import InputError
-from budgetxfer.pipeline.fitting import fit
-from budgetxfer.pipeline.recording import log_device, record_of, start_clock, train_each
+from budgetxfer.pipeline.recording import fit_and_record, log_device, train_each
 from budgetxfer.settings import Settings
 from budgetxfer.study.schema import Study
 
@@ -74,15 +73,13 @@ def train(run: Run, wanted: Sequence[str], settings: Settings) -> None:
 
 def _train_and_predict(run: Run, cells: Sequence[Cell], settings: Settings) -> None:
     first = cells[0]
-    started = start_clock(run, first)
-    outcome = fit(run, first, settings)
+    model, record = fit_and_record(run, first, settings)
     predictions = {
-        key: outcome.predictor.predict([text for text, _ in load_examples(run.store, test)])
+        key: model.predict([text for text, _ in load_examples(run.store, test)])
         for key, test in {cell.prediction: run.plan.tests[cell.task][cell.target] for cell in cells}.items()
     }
-    record = record_of(run, first, outcome, started)
     if run.study.keep_weights:
-        run.store.save_bytes(layout.weights(first.training), outcome.predictor.dump())
+        run.store.save_bytes(layout.weights(first.training), model.dump())
     run.store.save(layout.training(first.training), record.model_dump())
     for key, labels in predictions.items():
         run.store.save(layout.prediction(key), labels)
