@@ -139,9 +139,11 @@ def measurements(folder: Path, size: str) -> Iterator[tuple[str, tuple[float, fl
     yield "cached run, DAG", in_new_process(timed, command, "make", "-C", str(ROOT), "run", f"STUDY={study}")
     run = the_run()
     hausa = next(corpus for corpus in run.corpora("ner") if (corpus.language, corpus.split) == ("hau", "dev"))
-    (folder / "hau.txt").write_text("\n".join(text for text, _ in load_examples(run.store, hausa.fingerprint)))
+    # The words are reversed, since the dataset's own sentences have labels and would not be picked.
+    unlabelled = (" ".join(reversed(text.split())) for text, _ in load_examples(run.store, hausa.fingerprint))
+    (folder / "hau.txt").write_text("\n".join(unlabelled))
     source = run.study.tasks["ner"].dataset.path or "masakhaner2"
-    request = f"{folder}/hau.txt", "--task", "ner", "--sentences", "15000", "--source", source
+    request = f"{folder}/hau.txt", "--task", "ner", "--words", "15000", "--source", source
     yield "recommend", in_new_process(timed, command, program, "recommend", *request)
     yield "--help", in_new_process(timed, command, program, "--help")
 

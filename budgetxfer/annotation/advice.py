@@ -11,7 +11,7 @@ from budgetxfer.errors import InputError
 from budgetxfer.selection.candidates import Candidates, Selection
 from budgetxfer.selection.coverage import Coverage, index_for
 from budgetxfer.selection.overlap import Overlap
-from budgetxfer.selection.prices import Budget, Price
+from budgetxfer.selection.prices import UNPRICED, Budget, Price
 from budgetxfer.selection.registry import find_strategy
 from budgetxfer.selection.sources import Sources
 from budgetxfer.tasks import Kind
@@ -20,18 +20,10 @@ FEWEST_WORDS, ENOUGH_WORDS = 10, 2000  # of target text
 LITTLE_SHARED = 0.02
 NEARLY_ALL = 0.95
 _WHY_LABEL_THE_TARGET: dict[Kind, str] = {
-    "ner": "MasakhaNER 2.0's authors found that about 500 target sentences match the best source.",
+    "ner": "In our NER studies, a few thousand words of the target raised F1 far above other languages' labels alone.",
     "classification": "In our sentiment study, a small model trained on other languages seldom beat guessing.",
 }
 _TYPICAL_WORDS = 20  # of a sentence
-
-
-class Testbed(NamedTuple):
-    """Labelled data on which a study can test a plan."""
-
-    dataset: str
-    languages: Sequence[str]
-    texts: Mapping[str, Sequence[str]]  # of those languages that were given as sources
 
 
 @dataclass(frozen=True)
@@ -40,11 +32,13 @@ class Request:
     target: str
     target_text: Sequence[str]
     sources: Mapping[str, Sequence[str]]  # the target among them, if it may be labelled
-    prices: Mapping[str, Price]  # for every source, or for none
+    prices: Mapping[str, Price]  # without a sheet, only the free sources have one
+    has_sheet: bool
     budget: Budget
     strategy: str
     seed: int
-    testbed: Testbed
+    testbed: str | None  # a dataset that has labels of the target, on which a study can test the plan
+    labelled: Sequence[str] = ()  # sentences that have labels already, and are in no source
     notes: Sequence[str] = ()  # on the inputs
     published: Collection[str] = ()  # the sources whose dataset has labels, whatever their price
 
@@ -56,7 +50,7 @@ class Line(NamedTuple):
     language: str
     sentences: list[str]  # in the order they were picked
     words: int
-    cost: Decimal | None  # with its set-up; None without prices
+    cost: Decimal | None  # with its set-up; None without a price sheet
     reason: str
     is_free: bool
     gain: float  # the coverage that would be lost without it
@@ -84,12 +78,14 @@ def advise(request: Request) -> Advice:
         raise InputError(f"The target text is {problem}. Give {ENOUGH_WORDS:,} words or more, one sentence a line.")
     candidates = _candidates(request)
     coverage = candidates.coverage(request.target_text, request.seed)
-    if all(term.isdigit() for term in coverage.terms):
+    if all(term.isdigit() for term in coverage.terms) and request.target not in request.sources:
         raise InputError(
             "The target text shares no word with the sources, so nothing shows which would help. "
             f"Add a source in the same script, or give '{request.target}' itself a price."
         )
     rows = _pick(request, candidates, coverage)
+    if not rows and not any(request.sources.values()):
+        raise InputError("Every sentence has labels already. Give more text.")
     if not rows:
         raise InputError("The budget buys no useful sentence at these prices and caps. Raise it, or add a source.")
     lines = sorted(
@@ -103,24 +99,42 @@ def _candidates(request: Request) -> Candidates:
     """As in a study, but no text is paid for twice: it is offered once, in the language where it costs least."""
     sources = Sources(request.kind, request.sources)
     positions = sources.shuffled(request.seed)
-    rates = np.array([float(request.prices.get(code, Price()).of(1, _TYPICAL_WORDS)) for code in sources.codes])
+    rates = np.array([float(request.prices.get(code, UNPRICED).of(1, _TYPICAL_WORDS)) for code in sources.codes])
     cheapest_first = np.argsort(rates[sources.language_ids[positions]], kind="stable")
     kept = np.sort(cheapest_first[sources.first_copies(positions[cheapest_first])])
-    return Candidates(sources, positions[kept], request.target, request.budget.unit, request.prices)
+    return Candidates(sources, positions[kept], request.target, request.budget.unit, request.prices, request.labelled)
 
 
 def _pick(request: Request, candidates: Candidates, coverage: Coverage) -> list[int]:
     strategy = find_strategy(request.strategy)
-    text = request.target_text if "target_text" in strategy.needs else None
+    if "target_labels" in strategy.needs:
+        return _pick_from_target(request, candidates)
     matrix = None
     if "similarity" in strategy.needs:
         matrix = Overlap(request.sources).towards(request.target, request.target_text)
     tries = [dict(strategy.options())]
     if strategy.counts and "k" in tries[0] and candidates.setups.any():
         tries = [{"k": k} for k in range(1, tries[0]["k"] + 1)]  # set-up costs can make fewer languages the better buy
-    shown = candidates.showing(text, matrix)
+    shown = candidates.showing(request.target_text if "target_text" in strategy.needs else None, matrix)
     plans = (strategy.select(shown, request.budget.limit, request.seed, options).tolist() for options in tries)
     return max(plans, key=coverage.value)
+
+
+def _pick_from_target(request: Request, candidates: Candidates) -> list[int]:
+    """As in a study, the strategy sees only the target's sentences. The free ones of other languages are added."""
+    strategy, target = find_strategy(request.strategy), candidates.codes.index(request.target)
+    rows = candidates.rows_by_language[target]
+    own = Candidates(
+        candidates.sources,
+        candidates.positions[rows],
+        request.target,
+        candidates.unit,
+        request.prices,
+        request.labelled,
+    )
+    shown = own.showing(request.target_text if "target_text" in strategy.needs else None, None)
+    picks = rows[strategy.select(shown, request.budget.limit, request.seed, {})] if rows.size else rows
+    return [*picks.tolist(), *candidates.rows_of(set(candidates.free_languages) - {target}).tolist()]
 
 
 def _lines(request: Request, candidates: Candidates, coverage: Coverage, rows: np.ndarray) -> Iterator[Line]:
@@ -144,7 +158,7 @@ def _lines(request: Request, candidates: Candidates, coverage: Coverage, rows: n
             "fills the budget": not examples and not request.is_labelled(language),
             "all that its cap allows" if is_capped else "all of its text": is_exhausted,
         }
-        cost = price.setup + price.of(len(own), words) if price else None
+        cost = price.setup + price.of(len(own), words) if price and request.has_sheet else None
         reason = "; ".join(fact for fact, holds in facts.items() if holds)
         yield Line(
             language, [candidates.texts[row] for row in own], words, cost, reason, request.is_labelled(language), gain
@@ -157,6 +171,8 @@ def _notes(request: Request, candidates: Candidates, coverage: Coverage, rows: l
     sources = candidates.rows_of(number for number, code in enumerate(candidates.codes) if code != request.target)
     if sources.size and (shared := coverage.value(sources.tolist())) < LITTLE_SHARED:
         yield f"The sources share almost nothing with the target text ({shared:.1%}), so expect little from them."
+    if request.labelled:
+        yield f"{len(request.labelled):,} sentences have labels already. The plan counts them and buys none again."
     if (unspent := 1 - candidates.cost(rows) / request.budget.limit) > 0.05:
         yield f"{unspent:.0%} of the budget is left: the strategy finds nothing more that helps and fits the caps."
     chosen = {candidates.codes[number] for number in np.unique(candidates.language_ids[rows])}
@@ -183,9 +199,11 @@ def _target_notes(request: Request, candidates: Candidates, rows: list[int]) -> 
     taken = np.intersect1d(offered, rows)
     if not taken.size:
         if not numbers:
-            step = f"To let the plan consider '{target}', give it a row in a price sheet"
+            step = f"To let the plan consider '{target}', give it a row in the price sheet"
+        elif not offered.size:
+            step = f"All the '{target}' text has labels already, so give more text"
         elif Selection(candidates, request.budget.limit).fits(offered).any():
-            step = f"To compare, make another plan with only '{target}' in the price sheet"
+            step = "To compare, make another plan with --strategy target-picked"
         else:
             step = f"But this budget buys none of the '{target}' text, given its set-up cost, price and cap"
         yield f"The plan labels no '{target}' text. {_WHY_LABEL_THE_TARGET[request.kind]} {step}."

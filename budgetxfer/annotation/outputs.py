@@ -10,9 +10,9 @@ from budgetxfer.annotation.advice import Advice, Line, Request
 from budgetxfer.corpora.work_order import write_work_order
 from budgetxfer.errors import InputError
 from budgetxfer.files.safe_csv import write_csv
-from budgetxfer.selection.overlap import Overlap
 from budgetxfer.selection.registry import STRATEGIES
 from budgetxfer.study.schema import TEXT_OVERLAP
+from budgetxfer.study.training import FREE_LABELS
 from budgetxfer.tasks import Kind
 
 PLAN_COLUMNS = ("language", "sentences", "words", "cost", "reason")
@@ -34,7 +34,7 @@ def summary(request: Request, advice: Advice, files: Sequence[Path] = ()) -> dic
         "languages": [dict(zip(PLAN_COLUMNS, _plan_row(line), strict=True)) for line in lines],
         **amounts(advice.to_label),
         "free": amounts(advice.free),
-        "cost": float(sum(line.cost or 0 for line in lines)) if request.prices else None,
+        "cost": float(sum(line.cost or 0 for line in lines)) if request.has_sheet else None,
         "coverage": round(advice.coverage, 6),
         "notes": notes(request, advice, files),
         "files": list(map(str, files)),
@@ -57,8 +57,9 @@ def write_files(request: Request, advice: Advice, folder: Path, *, overwrite: bo
         folder / "plan.csv": write_csv(PLAN_COLUMNS, map(_plan_row, advice.lines)),
         folder / "work-order.csv": _sentence_list(advice.to_label, "label"),
         folder / "already-labelled.csv": _sentence_list(advice.free),
-        folder / "study.yaml": _study(request, advice.to_label or advice.free).encode(),
     }
+    if request.testbed:
+        files[folder / "study.yaml"] = _study(request, advice.to_label or advice.free).encode()
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder} is a file. Give --to a folder.")
     for path, data in files.items():
@@ -78,39 +79,28 @@ def _sentence_list(lines: Sequence[Line], *to_fill: str) -> bytes:
     return write_work_order({line.language: line.sentences for line in lines}, *to_fill)
 
 
-def _targets(request: Request) -> tuple[list[str], str]:
-    """Scores need labels, so others stand in for a target that has none. The caveat says how they were chosen."""
-    _, labelled, texts = request.testbed
-    if request.target in labelled:
-        return [request.target], ""
-    caveat = f" It has no labels to score '{request.target}' on, so other targets stand in"
-    if not texts:
-        return list(labelled[:2]), (
-            f"{caveat}. They are arbitrary, since no labelled language was among the sources to compare it with. "
-            "Set `targets` to the languages most like it."
-        )
-    likeness = Overlap(texts).towards(request.target, request.target_text)[request.target]
-    return sorted(texts, key=lambda language: -likeness[language])[:2], (
-        f"{caveat}: the most like it by text overlap, of the {len(texts)} of {len(labelled)} labelled languages "
-        "that were among the sources. They need not be related to it."
-    )
-
-
 def _study(request: Request, lines: Sequence[Line]) -> str:
-    targets, caveat = _targets(request)
-    rivals = [
-        name
-        for name, its in STRATEGIES.items()
-        if its.is_built_in and its.is_advice and "target_labels" not in its.needs
-    ]
+    name, size = f"plan-for-{request.target}"[:80], amounts(lines)
+    task: dict[str, object] = {"dataset": request.testbed, "budgets": [size["sentences"]]}
     study = {
         "extends": "coverage-ner" if request.kind == "ner" else "coverage-sentiment",
-        "name": f"plan-for-{request.target}"[:80],
-        "caveat": f"This study tests the plan's strategy and size, without its prices and caps.{caveat}",
-        "targets": targets,
-        "tasks": {request.kind: {"dataset": request.testbed.dataset, "budgets": [amounts(lines)["sentences"]]}},
+        "name": name,
+        "caveat": "This study tests the plan's strategy and size on a dataset's text, without the prices and caps.",
+        "targets": [request.target],
+        "tasks": {request.kind: task},
         "similarity": TEXT_OVERLAP,
-        "strategies": list(dict.fromkeys([*rivals, request.strategy])),
         "seeds": [request.seed, (request.seed + 1) % 2**32],
     }
+    if not any(line.language == request.target for line in lines):
+        rivals = [
+            name
+            for name, its in STRATEGIES.items()
+            if its.is_built_in and its.is_advice and "target_labels" not in its.needs
+        ]
+        study["strategies"] = list(dict.fromkeys([*rivals, request.strategy]))
+    elif request.kind == "ner":
+        study["extends"] = "target-ner"
+        task |= {"unit": "words", "budgets": [size["words"]], "free_labels": FREE_LABELS}
+    else:
+        study["extends"] = "target-sentiment"
     return yaml.safe_dump(study, sort_keys=False, allow_unicode=True, default_flow_style=None, width=120)

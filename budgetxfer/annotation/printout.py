@@ -17,7 +17,7 @@ def printout(request: Request, advice: Advice, files: Sequence[Path]) -> str:
     width = max(len(row[0]) for row in rows)
     table = []
     for name, sentences, words, cost, reason in rows:
-        cost_cell = f" {cost:>12}" if request.prices else ""
+        cost_cell = f" {cost:>12}" if request.has_sheet else ""
         table.append(f"{name:<{width}} {sentences:>10} {words:>10}{cost_cell}  {reason}".rstrip())
     points = [
         textwrap.fill(note, 100, initial_indent="- ", subsequent_indent="  ") for note in notes(request, advice, files)
@@ -29,7 +29,7 @@ def printout(request: Request, advice: Advice, files: Sequence[Path]) -> str:
             "",
             *points,
             "",
-            *([f"Wrote {path}" for path in files] or ["Add --to FOLDER for the work order and a study."]),
+            *([f"Wrote {path}" for path in files] or ["Add --to FOLDER for the work order and the other files."]),
         ]
     )
 

@@ -1,14 +1,14 @@
 """Reads the target's text, the sources and the prices that a recommendation rests on."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from decimal import Decimal
 from pathlib import Path, PurePath
 
-from budgetxfer.annotation.advice import Request, Testbed
+from budgetxfer.annotation.advice import Request
 from budgetxfer.annotation.price_sheet import read_prices
 from budgetxfer.corpora import download
-from budgetxfer.corpora.catalogue import CATALOGUE, checksums
+from budgetxfer.corpora.catalogue import CATALOGUE, USUAL_DATASET, checksums
 from budgetxfer.corpora.corpus import Corpus
 from budgetxfer.corpora.readers import read_corpus
 from budgetxfer.corpora.sentences import split_sentences
@@ -17,15 +17,15 @@ from budgetxfer.errors import InputError, unknown
 from budgetxfer.files.addresses import public
 from budgetxfer.files.numbers import Notation, is_number
 from budgetxfer.files.text import excerpt
-from budgetxfer.selection.prices import Budget, Price, Unit
+from budgetxfer.selection.prices import UNPRICED, Budget, Price, Unit
 from budgetxfer.selection.registry import find_strategy
+from budgetxfer.selection.sources import without_copies
 from budgetxfer.selection.strategies import recommended
 from budgetxfer.settings import Settings
 from budgetxfer.study.plugins import load_plugins
-from budgetxfer.study.schema import Dataset
+from budgetxfer.study.schema import Columns, Dataset
 from budgetxfer.tasks import Kind
 
-USUAL_DATASET: dict[Kind, str] = {"ner": "masakhaner2", "classification": "afrisenti"}
 _NO_TRAINING_TEXT = {"orm", "tir"}
 PARAGRAPH = 80  # words
 
@@ -59,6 +59,8 @@ def read_request(
     price_sheet: str | None = None,
     strategy: str | None = None,
     seed: int = 42,
+    labelled_files: Sequence[str] = (),
+    text_column: str | None = None,
 ) -> Request:
     load_plugins()
     if strategy and not find_strategy(strategy).is_advice:
@@ -68,57 +70,83 @@ def read_request(
     if budget.unit == "money" and not price_sheet:
         raise InputError("A budget in money needs prices. Give a sheet with --prices.")
     notes: list[str] = []
-    target_text = _sentences(_read_text(target_file, text_format), kind, public(target_file), notes)
+    corpus = _read(target_file, "text", text_format, text_column)
+    target_text = _sentences(corpus, kind, public(target_file), notes)
+    labelled = [text for file in labelled_files for text in _labelled_texts(file, kind, text_column)]
     sources = sources or [USUAL_DATASET[kind]]
     texts, origins = _read_sources(sources, kind, settings, notes)
-    labelled = {language for language, source in origins.items() if source == USUAL_DATASET[kind]}
-    path = PurePath(target_file)
-    if not target and path.stem not in texts and path.parent.name in texts:
-        raise InputError(f"The target text is in a folder named after the source '{path.parent.name}'. Add --target.")
-    target = target or path.stem
-    target = next((language for language in texts if language.casefold() == target.casefold()), target)
+    target = _target_name(target, PurePath(target_file), texts)
+    published = {language for language, source in origins.items() if source == USUAL_DATASET[kind]}
 
     notes += _licence_notes(sources)
-    if target in labelled:
+    if target in published:
         notes.append(f"The dataset already has {len(texts[target]):,} labelled '{target}' sentences. Use them too.")
+        labelled += texts[target]
     texts.pop(target, None)
     _refuse_copies(target, target_text, texts)
-    testbed = _testbed(kind, origins, texts)
-    prices: dict[str, Price] = {}
+    texts[target] = target_text
+    prices = dict.fromkeys(published - {target}, Price())
     if price_sheet:
-        quoted = read_prices(download.fetch(price_sheet), public(price_sheet), [*texts, target])
-        prices = dict.fromkeys(labelled - {target}, Price()) | quoted
-        if unpriced := [language for language in texts if language not in prices]:
+        prices |= read_prices(download.fetch(price_sheet), public(price_sheet), texts)
+        if unpriced := [language for language in texts if language not in prices and language != target]:
             notes.append(f"Left out, since the sheet gives no price: {', '.join(unpriced)}.")
-        texts = {code: text for code, text in (texts | {target: target_text}).items() if code in prices}
-    if strategy and "target_labels" in find_strategy(strategy).needs:
-        if price_sheet and target not in prices:
-            raise InputError(f"{strategy} labels the target itself. Give '{target}' a row in the price sheet.")
-        texts = {target: target_text}
+        texts = {code: text for code, text in texts.items() if code in prices}
     if not texts:
-        needs = "text and a price" if price_sheet else "text"
-        raise InputError(f"There is no source with {needs} apart from '{target}' itself. Add one.")
-    strategy = strategy or recommended(kind, target_is_source=target in texts)
+        raise InputError(f"No language has both text and a price. Give '{target}' a row in the price sheet.")
+    for_sale = [code for code in texts if not prices.get(code, UNPRICED).is_free]
+    texts |= {code: without_copies(texts[code], labelled) for code in for_sale}
+    strategy = strategy or recommended(kind, for_sale, target)
+    if "target_labels" in find_strategy(strategy).needs and target not in texts:
+        raise InputError(f"{strategy} labels the target itself. Give '{target}' a row in the price sheet.")
     return Request(
-        kind, target, target_text, texts, prices, budget, strategy, seed, testbed, notes, labelled - {target}
+        kind=kind,
+        target=target,
+        target_text=target_text,
+        sources=texts,
+        prices=prices,
+        has_sheet=bool(price_sheet),
+        budget=budget,
+        strategy=strategy,
+        seed=seed,
+        testbed=_testbed(kind, target, origins),
+        labelled=labelled,
+        notes=notes,
+        published=published - {target},
     )
+
+
+def _target_name(given: str | None, path: PurePath, sources: Collection[str]) -> str:
+    if not given and path.stem not in sources and path.parent.name in sources:
+        raise InputError(f"The target text is in a folder named after the source '{path.parent.name}'. Add --target.")
+    name = given or path.stem
+    return next((language for language in sources if language.casefold() == name.casefold()), name)
+
+
+def _labelled_texts(location: str, kind: Kind, text_column: str | None) -> list[str]:
+    """A row of a work order that was left empty has no label, so it may be picked again."""
+    texts = [text for text, label in _read(location, kind, text_column=text_column).examples if label]
+    if not texts:
+        raise InputError(f"{public(location)} has no labelled sentence. Give --labelled a file that was filled in.")
+    return texts
 
 
 def _sentences(corpus: Corpus, kind: Kind, name: str, notes: list[str]) -> list[str]:
     """What is picked, counted and priced. A labelled example stays whole, and so does a row that gets one class."""
     texts = [text for text, _ in corpus.examples]
     if corpus.unit == "example":
-        _refuse_paragraphs(name, texts)
+        if kind == "ner":
+            _refuse_paragraphs(name, texts)
         return texts
     lines = [split_sentences(text) for text in texts]
     several = sum(len(line) > 1 for line in lines)
-    if kind != "ner" and corpus.unit == "row" and several:
-        notes.append(
-            f"{name} has more than one sentence in {several:,} of its {len(texts):,} rows. A row gets one class, so "
-            "the plan counts and prices it once. To pay by the sentence, give a text file instead of a table."
-        )
-        lines = [[text] for text in texts]
-    elif kind != "ner" and 2 * several <= len(lines):
+    if kind != "ner" and corpus.unit == "row":
+        if several:
+            notes.append(
+                f"{name} has more than one sentence in {several:,} of its {len(texts):,} rows. A row gets one class, "
+                "so the plan counts and prices it once. To pay by the sentence, give a text file instead of a table."
+            )
+        return texts
+    if kind != "ner" and 2 * several <= len(lines):
         # These are tweets or the like, and a tweet of two sentences still gets one class.
         lines = [line if len(line) > 2 else [text] for line, text in zip(lines, texts, strict=True)]
     sentences = [sentence for line in lines for sentence in line]
@@ -151,9 +179,9 @@ def _refuse_copies(target: str, target_text: Sequence[str], sources: Mapping[str
             )
 
 
-def _read_text(location: str, text_format: str | None = None) -> Corpus:
-    data = download.fetch(location)
-    return read_corpus(data, public(location), "text", file_type=download.suffix(location), file_format=text_format)
+def _read(location: str, kind: str = "text", file_format: str | None = None, text_column: str | None = None) -> Corpus:
+    data, columns = download.fetch(location), Columns(text=text_column)
+    return read_corpus(data, public(location), kind, columns, download.suffix(location), file_format)
 
 
 def _read_sources(
@@ -179,24 +207,21 @@ def _read_source(source: str, settings: Settings) -> list[tuple[str, Corpus]]:
         return list(read_corpora(dataset, "text", split, settings).items())
     if path.exists():
         files = sorted(path.glob("[!.~]*")) if path.is_dir() else [path]
-        return [(file.stem, _read_text(str(file))) for file in files if file.is_file()]
+        return [(file.stem, _read(str(file))) for file in files if file.is_file()]
     name, _, location = source.partition("=")
     if not (name and location):
         raise InputError(
             f"There is no file or folder at {source}, and it is an {unknown('dataset', source, CATALOGUE)}"
         )
-    return [(name, _read_text(location))]
+    return [(name, _read(location))]
 
 
-def _testbed(kind: Kind, origins: dict[str, str], texts: dict[str, list[str]]) -> Testbed:
-    """The user's own corpus if it has splits, and otherwise the task's usual dataset."""
-    if own := next((source for source in origins.values() if "{split}" in source), None):
-        dataset = own if "://" in own else str(Path(own).expanduser().absolute())
-        languages = [language for language, source in origins.items() if source == own]
-    else:
-        dataset = USUAL_DATASET[kind]
-        languages = sorted({path.partition("/")[0] for path in checksums(dataset)} - _NO_TRAINING_TEXT)
-    return Testbed(dataset, languages, {language: texts[language] for language in languages if language in texts})
+def _testbed(kind: Kind, target: str, origins: Mapping[str, str]) -> str | None:
+    """The user's own corpus if it has splits of the target, or else the task's usual dataset if it has the target."""
+    if "{split}" in (own := origins.get(target, "")):
+        return own if "://" in own else str(Path(own).expanduser().absolute())
+    languages = {path.partition("/")[0] for path in checksums(USUAL_DATASET[kind])} - _NO_TRAINING_TEXT
+    return USUAL_DATASET[kind] if target in languages else None
 
 
 def _licence_notes(sources: Sequence[str]) -> Iterator[str]:

@@ -16,7 +16,8 @@ SOURCE_HELP = (
 FORMAT_HELP = (
     "The target text's format: text, conll, csv, tsv, xlsx, json, jsonl or parquet. By default its extension decides."
 )
-STRATEGY_HELP = "coverage, one of the paper's, or your own. By default the one that the evidence supports for the task."
+STRATEGY_HELP = "A built-in strategy or your own. By default the one that the evidence supports."
+LABELLED_HELP = "Labels that you already have. The plan counts them, and does not buy them again. Repeatable."
 
 
 class Task(StrEnum):
@@ -34,6 +35,8 @@ def recommend(
     prices: Annotated[str | None, Option(help="A CSV, TSV or xlsx sheet of prices, set-up costs and caps.")] = None,
     sources: Annotated[list[str] | None, Option("--source", help=SOURCE_HELP)] = None,
     target: Annotated[str | None, Option(help="The target's name or code; by default its file's name.")] = None,
+    labelled: Annotated[list[str] | None, Option(metavar="FILE", help=LABELLED_HELP)] = None,
+    text_column: Annotated[str | None, Option(help="The text's header, if it is not a usual one.")] = None,
     text_format: Annotated[str | None, Option("--format", help=FORMAT_HELP)] = None,
     strategy: Annotated[str | None, Option(help=STRATEGY_HELP)] = None,
     seed: Annotated[int, Option(min=0, max=2**32 - 1)] = 42,
@@ -59,6 +62,8 @@ def recommend(
         price_sheet=prices,
         strategy=strategy,
         seed=seed,
+        labelled_files=labelled or (),
+        text_column=text_column,
     )
     advice = advise(request)
     files = write_files(request, advice, to.expanduser(), overwrite=overwrite) if to else []

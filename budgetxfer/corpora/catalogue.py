@@ -5,6 +5,7 @@ from functools import cache
 from pathlib import Path
 
 from budgetxfer.artifacts.records import Provenance
+from budgetxfer.tasks import Kind
 
 
 @dataclass(frozen=True)
@@ -55,6 +56,8 @@ CATALOGUE = {
         "https://dl.fbaipublicfiles.com/nllb",
     ),
 }
+
+USUAL_DATASET: dict[Kind, str] = {"ner": "masakhaner2", "classification": "afrisenti"}
 
 
 @cache

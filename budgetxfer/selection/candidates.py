@@ -9,7 +9,7 @@ import numpy as np
 
 from budgetxfer.errors import InputError
 from budgetxfer.selection.coverage import Coverage
-from budgetxfer.selection.prices import LARGEST_AMOUNT, Price, Unit
+from budgetxfer.selection.prices import LARGEST_AMOUNT, UNPRICED, Price, Unit
 from budgetxfer.selection.sources import Sources
 
 Matrix = Mapping[str, Mapping[str, float]]  # target -> source -> similarity
@@ -29,13 +29,15 @@ class Candidates:
         target: str,
         unit: Unit = "sentences",
         prices: Mapping[str, Price] | None = None,
+        labelled: Sequence[str] = (),
     ) -> None:
         self.sources, self.positions, self.target, self.unit = sources, positions, target, unit
+        self.labelled = labelled  # sentences that have labels already, and are no candidates
         self.codes = sources.codes
         self.language_ids, self.words = sources.language_ids[positions], sources.words[positions]
         self.rows_by_language = [np.flatnonzero(self.language_ids == number) for number in range(len(self.codes))]
 
-        offers = [(prices or {}).get(code, Price()) for code in self.codes]
+        offers = [(prices or {}).get(code, UNPRICED) for code in self.codes]
         charges = np.array([price.charges(unit) for price in offers], float).reshape(-1, 3)
         per_sentence, per_word, self.setups = charges.T
         self.costs = per_sentence[self.language_ids] + per_word[self.language_ids] * self.words
@@ -90,7 +92,7 @@ class Candidates:
         return dict(self.matrix[self.target])
 
     def coverage(self, target_text: Sequence[str], seed: int) -> Coverage:
-        return Coverage(self.sources.index, target_text, seed, self.positions)
+        return Coverage(self.sources.index, target_text, seed, self.positions, self.labelled)
 
     def rows_of(self, language_ids: Iterable[int]) -> np.ndarray:
         return np.flatnonzero(np.isin(self.language_ids, list(language_ids)))

@@ -31,10 +31,18 @@ def index_for(kind: Kind, texts: Iterable[str]) -> TermIndex:
 
 
 class Coverage:
-    """What the indexed sentences are worth to one target. Its rows are those at `positions` in the index."""
+    """What the indexed sentences are worth to one target. Its rows are those at `positions` in the index.
+
+    What the `labelled` sentences teach is covered before any row is picked.
+    """
 
     def __init__(
-        self, index: TermIndex, target_text: Sequence[str], seed: int, positions: np.ndarray | slice = _ALL
+        self,
+        index: TermIndex,
+        target_text: Sequence[str],
+        seed: int,
+        positions: np.ndarray | slice = _ALL,
+        labelled: Sequence[str] = (),
     ) -> None:
         counts = count_terms(target_text, index.split)
         self.terms = sorted(counts)
@@ -42,6 +50,11 @@ class Coverage:
         jitter = np.random.RandomState(seed).uniform(1 - JITTER, 1 + JITTER, len(counts))
         worth = weights * jitter * np.log1p([counts[term] for term in self.terms])
         self.whole = float(worth.sum())
+        if labelled:
+            taught = Coverage(TermIndex(labelled, index.split), target_text, seed)
+            left = dict(zip(taught.terms, taught.uncovered(range(len(labelled))), strict=True))
+            worth = np.array([left.get(term, full) for term, full in zip(self.terms, worth, strict=True)])
+        self.covered = self.whole - float(worth.sum())
 
         self.worth = worth[[term in index.columns for term in self.terms]]
         self.terms = [term for term in self.terms if term in index.columns]
@@ -56,8 +69,8 @@ class Coverage:
         return self.worth * np.exp(np.log1p(-self.p[picked]) @ self.holds[picked])
 
     def value(self, rows: Sequence[int]) -> float:
-        """The share of the target's worth that these sentences cover."""
-        return float((self.worth - self.uncovered(rows)).sum() / self.whole)
+        """The share of the target's worth that these sentences and the labelled ones cover."""
+        return float((self.covered + (self.worth - self.uncovered(rows)).sum()) / self.whole)
 
     def best_first(
         self,

@@ -49,4 +49,9 @@ class Price:
         """What a sentence, a word and the set-up take out of a budget in this unit."""
         if unit == "money":
             return tuple(math.ceil(amount * _MILLIONTHS) for amount in (self.per_sentence, self.per_word, self.setup))
+        if self.is_free:
+            return (0, 0, 0)
         return (1, 0, 0) if unit == "sentences" else (0, 1, 0)
+
+
+UNPRICED = Price(per_sentence=Decimal(1))  # counts against a budget in sentences or words

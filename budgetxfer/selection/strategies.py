@@ -3,6 +3,7 @@
 import logging
 import math
 import random
+from collections.abc import Collection
 from dataclasses import replace
 from typing import Annotated
 
@@ -113,8 +114,8 @@ def target_picked(candidates: Candidates, budget: int, seed: int) -> list[int]:
     return [row for row in coverage(candidates, budget, seed) if row in distinct]
 
 
-def recommended(kind: Kind, *, target_is_source: bool) -> str:
-    """The one with the best mean F1 in docs/selection.md, unless its draw could pass over the target itself."""
-    if kind == "ner":
-        return "coverage"
-    return "top-k-proportional" if target_is_source else "random-k"
+def recommended(kind: Kind, languages: Collection[str], target: str) -> str:
+    """What the evidence in the manual supports, when these languages can be labelled."""
+    if target in languages and (kind != "ner" or len(languages) == 1):
+        return "target-picked" if kind == "ner" else "target-random"
+    return "coverage" if kind == "ner" else "random-k"

@@ -64,9 +64,10 @@ def rows_of(path):
     [
         ("ner", None, "coverage"),
         ("ner", "tiv,2\nnear,1\n", "coverage"),
-        ("classification", None, "random-k"),
+        ("ner", "tiv,2\nnear,0\n", "target-picked"),
+        ("classification", None, "target-random"),
         ("classification", "near,1\nfar,1\n", "random-k"),
-        ("classification", "tiv,2\nnear,1\n", "top-k-proportional"),
+        ("classification", "tiv,2\nnear,1\n", "target-random"),
     ],
 )
 def test_each_task_has_its_own_default_strategy(ask, kind, prices, strategy):
@@ -83,7 +84,7 @@ def test_a_priced_target_leads_a_classification_plan_whatever_the_seed(ask, fold
     prices = "".join(f"{language},1\n" for language in ["tiv", *others])
     for seed in range(5):
         assert advise(ask(kind="classification", prices=prices, seed=seed)).lines[0].language == "tiv"
-    assert any("seldom beat guessing" in note for note in advise(ask(kind="classification")).notes)
+    assert any("seldom beat guessing" in note for note in advise(ask(kind="classification", prices="near,1\n")).notes)
 
 
 def test_the_command_writes_a_work_order_that_adds_up_to_its_plan(folder):
@@ -122,13 +123,52 @@ def test_the_command_needs_one_budget():
 
 
 @pytest.mark.parametrize("sources", [["text"], ["text/{language}.txt"], ["text/near.txt", "far=text/far.txt"]])
-def test_sources_can_be_named_in_several_ways_and_never_include_an_unpriced_target(ask, sources):
+def test_sources_can_be_named_in_several_ways_and_the_target_is_a_candidate(ask, sources):
     request = ask(sources=sources)
-    assert request.sources == {"near": made_up("near"), "far": made_up("far")}
+    assert request.sources == {language: made_up(language) for language in SHARED_NAMES}
     advice = advise(request)
     assert sum(amounts(advice).values()) == 30
-    assert amounts(advice)["near"] > 20
-    assert any("about 500 target sentences" in note for note in advice.notes)
+    assert amounts(advice)["tiv"] > 20
+
+
+def test_a_price_sheet_without_the_target_leaves_it_out(ask):
+    advice = advise(ask(prices="near,1\nfar,1\n"))
+    assert amounts(advice)["near"] > 20 and "tiv" not in amounts(advice)
+    assert any("give it a row in the price sheet" in note for note in advice.notes)
+
+
+@pytest.mark.parametrize("strategy", [None, "coverage", "top-k-uniform"])
+def test_free_sentences_use_none_of_a_budget_in_sentences(ask, strategy):
+    assert amounts(advise(ask(prices="tiv,1\nnear,0\n", strategy=strategy))) == {"tiv": 30, "near": 100}
+
+
+@pytest.mark.parametrize(("kind", "label"), [("ner", " ".join(["O"] * 23 + ["B-PER"])), ("classification", "good")])
+def test_a_second_round_buys_nothing_again_but_what_was_left_empty(ask, folder, kind, label):
+    first = advise(ask(kind=kind, prices="tiv,1\n"))
+    done, empty = first.lines[0].sentences[:25], first.lines[0].sentences[25:]
+    rows = [f"{text},{label}" for text in done] + [f"{text}," for text in empty]
+    (folder / "round1.csv").write_text("\n".join(["text,label", *rows]), "utf-8")
+    second = advise(ask(kind=kind, prices="tiv,1\n", labelled_files=["round1.csv"]))
+    bought = second.lines[0].sentences
+    assert len(bought) == 30 and not set(bought) & set(done) and set(bought) & set(empty)
+    assert second.coverage > first.coverage
+
+
+def test_the_words_of_labelled_sentences_count_as_covered(ask, folder):
+    def sentences(name, count):
+        return [f"{name} ba da ka ma be de ke {name}{letter}" for letter in "abcdefghijkl"[:count]]
+
+    (folder / "text/tiv.txt").write_text("\n".join(sentences("Ada", 12) + sentences("Obi", 2)))
+    (folder / "done.txt").write_text("\n".join(f"Ada B-PER\n{'x' * n} O\n" + "yy O\n" * 6 for n in range(1, 9)))
+    picks = [advise(ask(1, prices="tiv,1\n", labelled_files=files)).lines[0].sentences for files in ([], ["done.txt"])]
+    assert [pick.split()[0] for [pick] in picks] == ["Ada", "Obi"]
+
+
+def test_a_long_article_is_one_row_to_classify(ask, folder):
+    articles = [" ".join(made_up("tiv")[at : at + 10]) for at in range(0, 100, 10)]
+    (folder / "text/tiv.txt").write_text("\n".join(["url\tbody", *(f"a\t{text}" for text in articles)]), "utf-8")
+    [line] = advise(ask(4, kind="classification", sources=["text/near.txt"], text_column="body")).lines
+    assert len(line.sentences) == 4 and set(line.sentences) < set(articles)
 
 
 @pytest.mark.parametrize("strategy", ["coverage", *PAPER_STRATEGIES])
@@ -154,7 +194,7 @@ def test_the_target_leads_the_plan_when_it_costs_the_same(ask, strategy):
 def test_a_useless_target_text_is_refused(ask, folder, text, message):
     (folder / "text/tiv.txt").write_text(text, "utf-8")
     with pytest.raises(InputError, match=message):
-        advise(ask())
+        advise(ask(prices="near,1\n"))
 
 
 def test_a_weak_target_text_is_flagged(ask, folder):
@@ -172,7 +212,7 @@ def test_a_weak_target_text_is_flagged(ask, folder):
         ({"amount": 1, "unit": "money", "prices": "near,1,,5\n"}, "buys no useful sentence"),
         ({"sources": ["masakhaner"]}, "Did you mean 'masakhaner2'"),
         ({"sources": ["text", "text/far.txt"]}, "both named 'far'"),
-        ({"sources": ["text/tiv.txt"]}, "no source with text"),
+        ({"prices": "near,1\n", "strategy": "target-picked"}, "Give 'tiv' a row"),
         ({"strategy": "coverge"}, "Did you mean 'coverage'"),
         ({"prices": "naer,1\n"}, "line 2: unknown language 'naer'. Did you mean 'near'"),
         ({"prices": "near,1\nNear,2\n"}, "line 3: 'near' is priced twice"),
@@ -382,7 +422,7 @@ def test_a_sentence_that_two_languages_hold_is_offered_once_at_the_lower_price(a
 
 def test_random_k_measures_no_overlap(ask, monkeypatch):
     monkeypatch.delattr("budgetxfer.annotation.advice.Overlap")
-    assert amounts(advise(ask(strategy="random-k"))) == {"near": 15, "far": 15}
+    assert amounts(advise(ask(strategy="random-k", prices="near,1\nfar,1\n"))) == {"near": 15, "far": 15}
 
 
 def test_a_budget_is_read_as_people_type_it():
@@ -409,7 +449,7 @@ def test_a_cap_beside_a_price_per_word_must_name_its_unit():
 
 def test_a_formula_stays_text_and_typed_labels_are_not_overwritten(ask, folder):
     (folder / "text/near.txt").write_text("=1+1 " + made_up("near")[0], "utf-8")
-    request, order = ask(sources=["text/near.txt"]), folder / "out/work-order.csv"
+    request, order = ask(sources=["text/near.txt"], prices="near,1\n"), folder / "out/work-order.csv"
     write_files(request, advise(request), folder / "out")
     assert rows_of(order)[0]["text"].startswith("'=1+1")
     assert read_corpus(order.read_bytes(), order.name, "text").examples == [("=1+1 " + made_up("near")[0], "")]
@@ -422,31 +462,26 @@ def test_a_formula_stays_text_and_typed_labels_are_not_overwritten(ask, folder):
 
 
 @pytest.mark.parametrize(
-    ("kind", "target", "targets"),
-    [("ner", "ibo", ("ibo",)), ("ner", "tiv", ("swa",)), ("classification", "orm", ("swa",))],
-)
-def test_the_study_tests_the_plan_where_labels_exist(ask, folder, kind, target, targets):
-    request = ask(kind=kind, target=target, sources=["swa=text/near.txt"])
-    write_files(request, advise(request), folder / "out")
-    study = load_study(folder / "out/study.yaml")
-    assert study.targets == targets
-    assert ("stand in" in study.caveat) == (target not in targets)
-    assert [(task.kind, task.budgets) for task in study.tasks.values()] == [(kind, (30,))]
-    assert {strategy.name for strategy in study.strategies} == {*PAPER_STRATEGIES, "coverage"}
-
-
-@pytest.mark.parametrize(
-    ("sources", "targets", "caveat"),
+    ("kind", "prices", "budgets", "strategies"),
     [
-        (["ewe=text/far.txt", "twi=text/near.txt"], ("twi", "ewe"), "most like it by"),
-        (["text"], ("bam", "bbj"), "arbitrary"),
+        ("ner", "swa,1\n", (30,), {*PAPER_STRATEGIES, "coverage"}),
+        ("ner", "ibo,1\n", (720,), {"no-new-labels", "target-random", "target-picked"}),
+        ("classification", "ibo,1\n", (30,), {"target-random"}),
     ],
 )
-def test_the_study_says_how_its_stand_ins_were_chosen(ask, folder, sources, targets, caveat):
-    request = ask(5, "money", "tiv,1\n", sources=sources)
+def test_the_study_tests_the_plan_on_a_target_that_has_labels(ask, folder, kind, prices, budgets, strategies):
+    request = ask(kind=kind, target="ibo", sources=["swa=text/near.txt"], prices=prices)
     write_files(request, advise(request), folder / "out")
     study = load_study(folder / "out/study.yaml")
-    assert study.targets == targets and caveat in study.caveat
+    assert study.targets == ("ibo",)
+    assert [(task.kind, task.budgets) for task in study.tasks.values()] == [(kind, budgets)]
+    assert {strategy.name for strategy in study.strategies} == strategies
+
+
+@pytest.mark.parametrize(("kind", "target"), [("ner", "tiv"), ("classification", "orm")])
+def test_no_other_language_stands_in_for_a_target_without_labels(ask, folder, kind, target):
+    request = ask(kind=kind, target=target, sources=["swa=text/near.txt"])
+    assert "study.yaml" not in [path.name for path in write_files(request, advise(request), folder / "out")]
 
 
 def test_the_study_uses_the_users_own_corpus_if_it_has_splits(ask, folder):
@@ -467,3 +502,18 @@ def test_a_catalogued_language_is_free_unless_the_sheet_prices_it(real_data, fol
     costs = {line.language: line.cost for line in advice.lines}
     assert costs["yor"] == 0 < costs["hau"]
     assert 99 <= sum(costs.values()) <= 100
+
+
+@pytest.mark.corpora
+def test_a_plain_plan_labels_only_the_targets_unlabelled_text(real_data, folder):
+    texts = {
+        split: [text for text, _ in read_corpus(path.read_bytes(), path.name, "text").examples]
+        for split in ("train", "dev")
+        for path in [real_data / f"masakhaner2/luo/{split}.txt"]
+    }
+    (folder / "luo.txt").write_text("\n".join(texts["train"][:500] + texts["dev"]), "utf-8")
+    budget = Budget(Decimal(200), "sentences")
+    advice = advise(read_request("ner", "luo.txt", budget, Settings(mirror=str(real_data))))
+    [line] = advice.to_label
+    assert (line.language, len(line.sentences), len(advice.free)) == ("luo", 200, 19)
+    assert not set(line.sentences) & set(texts["train"])

@@ -19,12 +19,14 @@ def test_a_study_and_recommend_pick_the_same_sentences(tmp_path, task, extension
     study = tiny_study(
         tmp_path,
         tasks={task: {"dataset": data, "budgets": [7, 50]}},
-        strategies=[*PAPER_STRATEGIES, "coverage"],
+        strategies=[*PAPER_STRATEGIES, "coverage", "target-random", "target-picked"],
         similarity="text-overlap",
         seeds=[1, 2],
     )
     run = prepare(study, Settings(store=str(tmp_path / "store")))
     for cell in run.plan.cells:
+        languages = ["aaa"] if "aaa" in cell.allocation else ["bbb", "ccc", "ddd"]
+        (tmp_path / "prices.csv").write_text("\n".join(["language,per sentence", *(f"{code},1" for code in languages)]))
         request = read_request(
             run.study.tasks[task].kind,
             data.format(language="aaa", split="train"),
@@ -32,6 +34,7 @@ def test_a_study_and_recommend_pick_the_same_sentences(tmp_path, task, extension
             Settings(),
             target="aaa",
             sources=[data],
+            price_sheet=str(tmp_path / "prices.csv"),
             strategy=cell.strategy,
             seed=cell.seed,
         )
