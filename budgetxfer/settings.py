@@ -31,6 +31,10 @@ class Settings(BaseSettings):
     """How often Airflow tries a failed task again. Bad input is never retried."""
     watch_schedule: str = "@daily"
     """When `budgetxfer_watch` looks for changed data, as a cron expression."""
+    campaigns: str | None = None
+    """A folder or `s3://` prefix with a folder for each campaign that Airflow runs."""
+    campaign_schedule: str = "*/15 * * * *"
+    """When `budgetxfer_campaign` looks for returned files, as a cron expression."""
 
     pod_image: str | None = None
     """The worker image."""

@@ -58,16 +58,16 @@ class Metric:
 
 
 @lru_cache(maxsize=2**16)
-def _entities(tags: str) -> frozenset[tuple[str, Hashable]]:
+def _entities(tags: str) -> frozenset[tuple[str, tuple[int, int]]]:
     """No entity crosses an O, and the runs between them repeat, so seqeval reads each distinct run only once."""
-    entities: set[tuple[str, Hashable]] = set()
+    found: set[tuple[str, tuple[int, int]]] = set()
     offset = 0
     for is_outside, same in groupby(tags.split(" "), "O".__eq__):
         run = tuple(same)
         if not is_outside:
-            entities |= {(name, (offset + start, offset + end)) for name, start, end in _seqeval_entities(run)}
+            found |= {(name, (offset + start, offset + end)) for name, start, end in _seqeval_entities(run)}
         offset += len(run)
-    return frozenset(entities)
+    return frozenset(found)
 
 
 @lru_cache(maxsize=2**16)
@@ -75,6 +75,11 @@ def _seqeval_entities(tags: tuple[str, ...]) -> list[tuple[str, int, int]]:
     from seqeval.metrics.sequence_labeling import get_entities  # it brings in scikit-learn, which is slow to import
 
     return get_entities(list(tags))
+
+
+def entities(tags: str) -> list[tuple[str, int, int]]:
+    """Each entity's type, first word and last word, from left to right, as the metric reads them."""
+    return sorted(((name, *place) for name, place in _entities(tags)), key=lambda entity: entity[1])
 
 
 def _class(label: str) -> frozenset[tuple[str, Hashable]]:

@@ -1,6 +1,7 @@
 """Splits text of any script into words, with no model and no knowledge of the language."""
 
 import re
+import unicodedata
 from itertools import islice
 
 import regex
@@ -12,6 +13,45 @@ _NOT_LANGUAGE = ("@", "http://", "https://")
 MENTION_OR_LINK = re.compile(r"@\w+|https?://\S+")
 _LETTERS = re.compile(r"[^\W\d_]+")
 _FRAGMENT_WORDS = 2
+
+_LETTER = rf"[[\w\p{{Cf}}]--{_UNSPACED}]"
+_TOKEN = regex.compile(
+    rf"""https?://\S*[\w/]
+    | (?:\p{{Lu}}\.){{2,}}(?!\w)                # U.S.
+    | (?:[@\#]|(?<!\w)['‘’](?=[yY]))? {_LETTER}++   # @user, or the Hausa 'yan
+      (?: (?:['‘’`] | (?<=\d)[.,:/](?=\d) | (?<=\p{{L}})-(?=\d)) {_LETTER}++ )*   # ng'ombe, 3.5, Covid-19
+    | \.{{2,}} | ፡፡ | ::
+    | [^\s\x1c-\x1f][\p{{M}}\p{{Emoji_Modifier}}]*""",
+    regex.VERSION1 | regex.VERBOSE,
+)
+_SPACED = re.compile(r"\S+")
+_WORD_SPACE = re.compile(r"(?<=\w)፡(?=\w)")  # older Ethiopic text has this mark in place of a space
+
+Place = tuple[int, int]  # a start and an end, in code points
+
+
+def word_places(text: str) -> list[Place]:
+    """Where each word and each punctuation mark of running text stands. They are parted as in MasakhaNER."""
+    return [token.span() for token in _TOKEN.finditer(text)]
+
+
+def spaced_places(text: str) -> list[Place]:
+    """The same, for text whose words are already parted by spaces."""
+    return [token.span() for token in _SPACED.finditer(text)]
+
+
+def with_spaces(text: str) -> str:
+    """The text as its words are counted and paid for."""
+    return _WORD_SPACE.sub(" ", text)
+
+
+def is_punctuation(word: str) -> bool:
+    return not any(map(str.isalnum, word))
+
+
+def squeezed(text: str) -> str:
+    """What is left of a text after any tool has spaced and normalised it in its own way."""
+    return unicodedata.normalize("NFD", "".join(text.split()))
 
 
 def terms(chunk: str) -> list[str]:

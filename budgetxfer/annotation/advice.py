@@ -41,6 +41,10 @@ class Request:
     labelled: Sequence[str] = ()  # sentences that have labels already, and are in no source
     notes: Sequence[str] = ()  # on the inputs
     published: Collection[str] = ()  # the sources whose dataset has labels, whatever their price
+    # What a campaign needs to read the same input.
+    files: Sequence[str] = ()  # the target text, and then the labelled files
+    labels: Sequence[str] = ()  # those of the labelled files
+    text_column: str | None = None
 
     def is_labelled(self, language: str) -> bool:
         return language in self.prices and self.prices[language].is_free

@@ -1,5 +1,7 @@
-"""A recommendation's files: the plan, the work order, and a study that tests the strategy."""
+"""A recommendation's files: the plan, the work order, a campaign that carries it out, and a study that tests it."""
 
+import os
+import shlex
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -7,6 +9,7 @@ from typing import Any
 import yaml
 
 from budgetxfer.annotation.advice import Advice, Line, Request
+from budgetxfer.annotation.campaign import config
 from budgetxfer.corpora.work_order import write_work_order
 from budgetxfer.errors import InputError
 from budgetxfer.files.safe_csv import write_csv
@@ -43,7 +46,13 @@ def summary(request: Request, advice: Advice, files: Sequence[Path] = ()) -> dic
 
 def notes(request: Request, advice: Advice, files: Sequence[Path]) -> list[str]:
     if files and advice.to_label:
-        return [*advice.notes, HOW_TO_LABEL[request.kind]]
+        campaigns = [
+            f"To have '{request.target}' labelled in batches, with a model and its F1 after each, check the labels in "
+            f"{path.name} and run: budgetxfer campaign run {shlex.quote(str(path.parent))}"
+            for path in files
+            if path.name == config.FILE
+        ]
+        return [*advice.notes, *campaigns, HOW_TO_LABEL[request.kind]]
     return advice.notes
 
 
@@ -60,6 +69,8 @@ def write_files(request: Request, advice: Advice, folder: Path, *, overwrite: bo
     }
     if request.testbed:
         files[folder / "study.yaml"] = _study(request, advice.to_label or advice.free).encode()
+    if own := next((line for line in advice.to_label if line.language == request.target), None):
+        files[folder / config.FILE] = _campaign(request, own, folder)
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder} is a file. Give --to a folder.")
     for path, data in files.items():
@@ -77,6 +88,36 @@ def _plan_row(line: Line) -> tuple[object, ...]:
 
 def _sentence_list(lines: Sequence[Line], *to_fill: str) -> bytes:
     return write_work_order({line.language: line.sentences for line in lines}, *to_fill)
+
+
+def _campaign(request: Request, line: Line, folder: Path) -> bytes:
+    """A campaign that buys as much of the target as the plan does."""
+
+    def from_folder(location: str) -> str:
+        return (
+            location if "://" in location else os.path.relpath(Path(location).expanduser().resolve(), folder.resolve())
+        )
+
+    budget: dict[str, float] = {"sentences": len(line.sentences)}
+    if request.budget.unit == "words":
+        budget = {"words": line.words}
+    elif request.budget.unit == "money":
+        price = request.prices[request.target]
+        rate = {"price_per_word": price.per_word} if price.per_word else {"price_per_sentence": price.per_sentence}
+        budget = {
+            key: float(amount) for key, amount in {"money": price.of(len(line.sentences), line.words), **rate}.items()
+        }
+    text, *labelled = map(from_folder, request.files)
+    return config.starter(
+        request.target,
+        request.kind,
+        language=request.target[:80],
+        labels=request.labels or config.USUAL_LABELS[request.kind],
+        text=text,
+        budget=budget,
+        labelled=labelled,
+        columns=request.text_column and {"text": request.text_column},
+    )
 
 
 def _study(request: Request, lines: Sequence[Line]) -> str:

@@ -10,7 +10,8 @@ from budgetxfer.annotation.price_sheet import read_prices
 from budgetxfer.corpora import download
 from budgetxfer.corpora.catalogue import CATALOGUE, USUAL_DATASET, checksums
 from budgetxfer.corpora.corpus import Corpus
-from budgetxfer.corpora.readers import read_corpus
+from budgetxfer.corpora.labels import labels_in
+from budgetxfer.corpora.readers import read_corpus, read_with_columns
 from budgetxfer.corpora.sentences import split_sentences
 from budgetxfer.corpora.sources import read_corpora
 from budgetxfer.errors import InputError, unknown
@@ -24,7 +25,7 @@ from budgetxfer.selection.strategies import recommended
 from budgetxfer.settings import Settings
 from budgetxfer.study.plugins import load_plugins
 from budgetxfer.study.schema import Columns, Dataset
-from budgetxfer.tasks import Kind
+from budgetxfer.tasks import Example, Kind
 
 _NO_TRAINING_TEXT = {"orm", "tir"}
 PARAGRAPH = 80  # words
@@ -70,9 +71,10 @@ def read_request(
     if budget.unit == "money" and not price_sheet:
         raise InputError("A budget in money needs prices. Give a sheet with --prices.")
     notes: list[str] = []
-    corpus = _read(target_file, "text", text_format, text_column)
+    corpus = _read(target_file, text_format, text_column)
     target_text = _sentences(corpus, kind, public(target_file), notes)
-    labelled = [text for file in labelled_files for text in _labelled_texts(file, kind, text_column)]
+    examples = [example for file in labelled_files for example in _labelled(file, kind, text_column)]
+    labelled = [example.text for example in examples]
     sources = sources or [USUAL_DATASET[kind]]
     texts, origins = _read_sources(sources, kind, settings, notes)
     target = _target_name(target, PurePath(target_file), texts)
@@ -112,6 +114,9 @@ def read_request(
         labelled=labelled,
         notes=notes,
         published=published - {target},
+        files=[target_file, *labelled_files],
+        labels=sorted({name for example in examples for name in labels_in(kind, example.label)}),
+        text_column=text_column,
     )
 
 
@@ -122,12 +127,12 @@ def _target_name(given: str | None, path: PurePath, sources: Collection[str]) ->
     return next((language for language in sources if language.casefold() == name.casefold()), name)
 
 
-def _labelled_texts(location: str, kind: Kind, text_column: str | None) -> list[str]:
+def _labelled(location: str, kind: Kind, text_column: str | None) -> list[Example]:
     """A row of a work order that was left empty has no label, so it may be picked again."""
-    texts = [text for text, label in _read(location, kind, text_column=text_column).examples if label]
-    if not texts:
+    corpus = read_with_columns(download.fetch(location), public(location), kind, Columns(text=text_column))
+    if not (examples := [example for example in corpus.examples if example.label]):
         raise InputError(f"{public(location)} has no labelled sentence. Give --labelled a file that was filled in.")
-    return texts
+    return examples
 
 
 def _sentences(corpus: Corpus, kind: Kind, name: str, notes: list[str]) -> list[str]:
@@ -179,9 +184,9 @@ def _refuse_copies(target: str, target_text: Sequence[str], sources: Mapping[str
             )
 
 
-def _read(location: str, kind: str = "text", file_format: str | None = None, text_column: str | None = None) -> Corpus:
+def _read(location: str, file_format: str | None = None, text_column: str | None = None) -> Corpus:
     data, columns = download.fetch(location), Columns(text=text_column)
-    return read_corpus(data, public(location), kind, columns, download.suffix(location), file_format)
+    return read_corpus(data, public(location), "text", columns, download.suffix(location), file_format)
 
 
 def _read_sources(

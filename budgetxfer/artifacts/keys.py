@@ -9,7 +9,7 @@ from budgetxfer.study.training import Training
 from budgetxfer.tasks import Example
 
 # Raise a stage's number whenever a code change alters what that stage produces.
-VERSIONS = {"reading": 2, "validation": 2, "embedding": 2, "similarity": 2, "training": 2, "prediction": 1}
+VERSIONS = {"reading": 3, "validation": 2, "embedding": 2, "similarity": 2, "training": 2, "prediction": 1}
 
 
 def canonical(value: object) -> bytes:
@@ -47,17 +47,21 @@ def training_key(
     seed: int,
     base: str | None = None,
     unlabelled: str | None = None,
+    labels: Sequence[str] | None = None,
 ) -> str:
     """Changes with the ordered examples and their labels, the model, the training settings and the seed.
 
     `base` is the key of the training that it starts from, and `unlabelled` the fingerprint of any such text it reads.
+    `labels` are those of the head, if they are fixed in advance.
 
     The target, the strategy and the device are left out, so cells that sample the same examples share a training.
     So are settings at their defaults: a new field changes no key, but a new default needs a higher version.
     """
     examples = sha256(b"".join(digests))
     recipe = settings.model_dump(exclude_defaults=True)
-    extras = {name: value for name, value in {"base": base, "unlabelled": unlabelled}.items() if value}
+    extras = {
+        name: value for name, value in {"base": base, "unlabelled": unlabelled, "labels": labels}.items() if value
+    }
     seed = seed if digests else 0  # with no examples, nothing is random
     return key("training", kind=kind, examples=examples, model=model, settings=recipe, seed=seed, **extras)
 

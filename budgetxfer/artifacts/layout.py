@@ -76,6 +76,11 @@ def prediction(key: str) -> str:
     return f"predictions/{key}.json.gz"
 
 
+def refusal(campaign: str) -> str:
+    """Why Airflow last refused the campaign at this address."""
+    return f"refusals/{sha256(campaign.encode()).hexdigest()}.json"
+
+
 def in_run(run_id: str, name: str) -> str:
     return f"runs/{run_id}/{name}"
 

@@ -67,6 +67,7 @@ class Manifest(Record):
     matrices: dict[str, str]  # a similarity file's location -> its hash
     previous: str | None  # the study's latest complete run when this one started
     needs: Mapping[str, Sequence[str]] | None = None  # what each strategy read, so that no plugin is needed to tell
+    campaign: str | None = None  # the address of the campaign that the run trains for
 
     @field_validator("study", mode="before")
     @classmethod
@@ -138,6 +139,7 @@ class Cell(Record):
     entities: int | None = None  # in NER
     base: str | None = None  # the key of the training that this one starts from
     unlabelled: str | None = None  # the fingerprint of the target's text, if the model reads it
+    labels: list[str] | None = None  # of the head; by default the base's and the examples'
 
     @property
     def examples(self) -> int:
@@ -159,6 +161,7 @@ class Base(Record):
     seed: ClassVar[int] = 0
     base: ClassVar[None] = None
     unlabelled: ClassVar[None] = None
+    labels: ClassVar[None] = None
 
     @property
     def examples(self) -> int:

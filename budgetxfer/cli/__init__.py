@@ -6,11 +6,13 @@ import sys
 
 import typer
 
+from budgetxfer.cli.campaign import campaign
 from budgetxfer.cli.check import check
 from budgetxfer.cli.download import download, show
 from budgetxfer.cli.export import export
 from budgetxfer.cli.init import init
 from budgetxfer.cli.plan import plan
+from budgetxfer.cli.predict import predict
 from budgetxfer.cli.recommend import recommend
 from budgetxfer.cli.report import report
 from budgetxfer.cli.run import run, work
@@ -23,9 +25,10 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (run, plan, check, recommend, show, download, report, export, init):
+for command in (run, plan, check, recommend, show, download, report, export, predict, init):
     app.command()(command)
 app.command(hidden=True)(work)
+app.add_typer(campaign, name="campaign")
 
 
 @app.callback()

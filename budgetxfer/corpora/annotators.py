@@ -1,11 +1,15 @@
-"""Several columns of tags in one file: which of them are annotators', and what their majority says."""
+"""Several annotators: which columns of a file are theirs, and what their majority says."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import repeat
+from typing import TypeVar
 
 from budgetxfer.corpora.corpus import Corpus
 from budgetxfer.corpora.tags import Token, parse_tag, refuse_tag
+from budgetxfer.tasks import Kind
 
+Vote = TypeVar("Vote")
 TaggedWord = tuple[int, str, list[str]]  # line, word, each annotator's tag
 
 _CHUNKS = {"NP", "VP", "PP", "ADJP", "ADVP", "SBAR", "PRT", "CONJP", "INTJ", "NC", "VC", "PC"}
@@ -31,29 +35,46 @@ def entity_columns(columns: Mapping[int, Sequence[str]]) -> list[int]:
 
 
 def majority(sentence: Sequence[TaggedWord], corpus: Corpus, name: str) -> Iterator[Token]:
-    """Each word gets the entity type that most annotators gave it. A tie goes to the leftmost of those who tie."""
+    """A tie goes to the leftmost of those who tie."""
     corpus.note("sentences with a column for each annotator, read by majority vote", sentence[0][0])
-    left_open = [""] * len(sentence[0][2])  # the entity that each annotator's last tag leaves open
-    previous = ""
-    for line, word, tags in sentence:
-        parsed = [parse_tag(tag) or refuse_tag(name, line, word, tag) for tag in tags]
-        types = [_entity(tag) for tag in tags]
-        (winner, votes), *others = Counter(types).most_common()
-        if others and others[0][1] == votes:
+    parsed = ([parse_tag(tag) or refuse_tag(name, line, word, tag) for tag in tags] for line, word, tags in sentence)
+    for (line, word, _), (tag, is_tie) in zip(sentence, _votes(parsed), strict=True):
+        if is_tie:
             corpus.note("words on which the annotators tie, given the leftmost one's tag", line)
-        continues = Counter(
-            prefix in "IMEL" and opened == winner
-            for (prefix, entity), opened in zip(parsed, left_open, strict=True)
-            if entity == winner
-        )
-        if not winner:
-            yield line, word, "O"
-        elif winner == previous and continues.most_common(1)[0][0]:
-            yield line, word, f"I-{winner}"
-        else:
-            yield line, word, f"B-{winner}"
+        yield line, word, tag
+
+
+def settle(kind: Kind, labels: Sequence[str]) -> str | None:
+    """The majority of several people's labels for one text, or None if they tie on any part of it."""
+    if kind != "ner":
+        label, is_tie = _winner(labels)
+        return None if is_tie else label
+    words = zip(*(label.split() for label in labels), strict=True)
+    votes = list(_votes([(tag[0], tag[2:]) for tag in tags] for tags in words))
+    return None if any(is_tie for _, is_tie in votes) else " ".join(tag for tag, _ in votes)
+
+
+def _votes(words: Iterable[Sequence[tuple[str, str]]]) -> Iterator[tuple[str, bool]]:
+    """Each word gets the entity type that most annotators gave it. Those who gave it decide where the entity begins."""
+    left_open: Iterable[str] = repeat("")  # the entity that each annotator's last tag leaves open
+    previous = ""
+    for parsed in words:
+        winner, is_tie = _winner(["" if entity == "O" else entity for _, entity in parsed])
+        continues = False
+        if winner and winner == previous:
+            pairs = zip(parsed, left_open, strict=False)
+            views = [prefix in "IMEL" and opened == winner for (prefix, entity), opened in pairs if entity == winner]
+            continues, is_split = _winner(views)
+            is_tie |= is_split
+        yield f"{'I' if continues else 'B'}-{winner}" if winner else "O", is_tie
         left_open = [entity if prefix in "BIM" else "" for prefix, entity in parsed]
         previous = winner
+
+
+def _winner(votes: Sequence[Vote]) -> tuple[Vote, bool]:
+    """The commonest vote, and whether another is as common."""
+    (winner, most), *others = Counter(votes).most_common()
+    return winner, bool(others) and others[0][1] == most
 
 
 def _entity(tag: str) -> str:

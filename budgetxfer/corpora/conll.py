@@ -11,6 +11,7 @@ from budgetxfer.corpora.annotators import TaggedWord, entity_columns, majority
 from budgetxfer.corpora.corpus import Corpus
 from budgetxfer.corpora.tags import add_sentence, parse_tag
 from budgetxfer.files.text import error_at
+from budgetxfer.tasks import Example
 
 Fields = tuple[int, list[str]]  # a line's number and its columns
 
@@ -29,24 +30,29 @@ class _Layout(NamedTuple):
 
 def read_text(text: str, name: str) -> Corpus:
     usual = _usual_width(text)
-    layout = _layout(list(islice(_sentences(first_lines(text)), _SAMPLE)))
+    layout = _layout(list(islice(sentences(first_lines(text)), _SAMPLE)))
     corpus, number = Corpus(), 1
     for block in text.split("\n\n"):
         if layout.width == 2 and _REGULAR.fullmatch(block + "\n") and "-DOCSTART-" not in block and '""' not in block:
             fields = block.split()  # most sentences need no mending, and whole ones are read several times faster
             corpus.add(number, unicodedata.normalize("NFC", " ".join(fields[::2])), " ".join(fields[1::2]))
         else:
-            for sentence in _sentences(_split(block, number, usual)):
+            for sentence in sentences(_split(block, number, usual)):
                 _add(corpus, sentence, layout, name)
         number += block.count("\n") + 2
     return corpus
 
 
+def write_text(examples: Iterable[Example]) -> bytes:
+    pairs = (zip(text.split(" "), tags.split(" "), strict=True) for text, tags in examples)
+    return "\n".join("".join(f"{word} {tag}\n" for word, tag in sentence) for sentence in pairs).encode()
+
+
 def read_cells(lines: Iterable[Fields], name: str) -> Corpus:
     """CoNLL that was pasted into a spreadsheet."""
-    sentences = list(_sentences(lines))
-    layout, corpus = _layout(sentences[:_SAMPLE]), Corpus()
-    for sentence in sentences:
+    found = list(sentences(lines))
+    layout, corpus = _layout(found[:_SAMPLE]), Corpus()
+    for sentence in found:
         _add(corpus, sentence, layout, name)
     return corpus
 
@@ -80,7 +86,7 @@ def _split(text: str, start: int, usual: int) -> Iterator[Fields]:
 
 def looks_tagged(lines: Iterable[Fields]) -> bool:
     """Whether most lines have the same columns, with a tag in the same one."""
-    sample = [fields for sentence in _sentences(islice(lines, _SAMPLE)) for _, fields in sentence]
+    sample = [fields for sentence in sentences(islice(lines, _SAMPLE)) for _, fields in sentence]
     tags = [(len(fields), at, field) for fields in sample for at, field in enumerate(fields) if at and parse_tag(field)]
     if all(field == "o" and width > 2 for width, _, field in tags):  # a word that ends many a Pidgin sentence
         return False
@@ -88,7 +94,7 @@ def looks_tagged(lines: Iterable[Fields]) -> bool:
     return 2 * max(places.values()) > len(sample)
 
 
-def _sentences(lines: Iterable[Fields]) -> Iterator[list[Fields]]:
+def sentences(lines: Iterable[Fields]) -> Iterator[list[Fields]]:
     sentence: list[Fields] = []
     for line in chain(lines, [(0, [])]):
         fields = line[1]

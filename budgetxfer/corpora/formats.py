@@ -5,7 +5,7 @@ from functools import cached_property
 from itertools import islice
 
 from budgetxfer.corpora import conll, work_order
-from budgetxfer.corpora.json_and_parquet import json_records, parquet_records, read_records
+from budgetxfer.corpora.json_and_parquet import Record, json_records, parquet_records, read_records
 from budgetxfer.corpora.tags import parse_tag
 from budgetxfer.files.grids import Grid, grids, is_workbook, text_grids
 from budgetxfer.files.table import Header, Headers, Row, choose_header, find_columns, first_rows, is_filled, rows_under
@@ -23,9 +23,9 @@ _HEADERS: dict[str, Headers] = {
     "ner": {"text": WORDS, "label": TAGS, "sentence": SENTENCE_ID, "id": ["id"]},
     "classification": {"text": TEXT, "label": CLASS},
     "parallel": {"text": TEXT, "id": ROW_ID},
-    "text": {"text": (*TEXT, *WORDS), "label": (*CLASS, *TAGS)},
+    "text": {"text": (*TEXT, *WORDS), "label": (*CLASS, *TAGS), "id": ROW_ID},
 }
-_OPTIONAL = {"ner": ["sentence", "id"], "classification": [], "parallel": ["id"], "text": ["label"]}
+_OPTIONAL = {"ner": ["sentence", "id"], "classification": [], "parallel": ["id"], "text": ["label", "id"]}
 # These are read if they are there, but play no part in finding the header.
 _EXTRA: Headers = {column: [column] for column in ("answer", *work_order.MARKERS)}
 
@@ -83,6 +83,10 @@ class CorpusFile:
         return file_text(self.data, self.name)
 
     @cached_property
+    def records(self) -> list[Record]:
+        return list((parquet_records if self.format == "parquet" else json_records)(self.data, self.name))
+
+    @cached_property
     def grids(self) -> list[Grid]:
         return grids(self.data, self.name) if is_workbook(self.data) else text_grids(self.text, self.name)
 
@@ -100,8 +104,7 @@ class CorpusFile:
     def rows(self) -> list[Row]:
         optional, columns = _OPTIONAL[self.kind], {**self.wanted, **_EXTRA}
         if self.has_records:
-            parse = parquet_records if self.format == "parquet" else json_records
-            rows = read_records(parse(self.data, self.name), self.name, columns, [*optional, *_EXTRA])
+            rows = read_records(self.records, self.name, columns, [*optional, *_EXTRA])
         else:
             header = choose_header(self.headers or self._first_rows, self.name, self.wanted, optional)
             rows = rows_under(header._replace(positions=find_columns(header.cells, columns)), self.name)

@@ -2,6 +2,7 @@
 
 import io
 import json
+import re
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import Any
 
@@ -28,11 +29,13 @@ def read_records(records: Iterable[Record], name: str, columns: Headers, optiona
 
 def json_records(data: bytes, name: str) -> Iterator[Record]:
     """One object a line, or one list of objects, which are then numbered as if they were."""
-    is_list = file_text(data, name, long_lines=True).lstrip().startswith("[")
+    is_list = bool(re.match(r'\s*\[(?!\s*")', file_text(data, name, long_lines=True)))
     text = file_text(data, name, long_lines=is_list)
     lines = ((number, line) for number, line in enumerate(text.split("\n"), 1) if tidy(line))
     values = enumerate(_parse(text, name, 1), 1) if is_list else ((at, _parse(line, name, at)) for at, line in lines)
     for number, value in values:
+        if isinstance(value, list) and list(map(type, value)) == [str, dict]:  # spaCy's pair of a text and its labels
+            value = {"text": value[0], **value[1]}
         if not isinstance(value, dict):
             raise error_at(name, number, 'this is not a JSON object. Write each example as {"text": ..., ...}.')
         yield number, value

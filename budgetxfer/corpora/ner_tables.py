@@ -22,7 +22,7 @@ def read_tagged_rows(rows: Sequence[Row], name: str) -> Corpus:
     if is_work_order(rows) or _are_sentences(rows):
         for row in rows:
             if isinstance(spans := row.cells["label"], list) and any(isinstance(span, list | dict) for span in spans):
-                raise row.error("these are character spans, not one tag a word. Export the project as CoNLL.")
+                raise row.error("these are spans, which need their sentence as one text. Put it under the key 'text'.")
             words, tags = items(row.cells["text"], row["label"].startswith("[")), items(row.cells["label"], True)
             if words and len(words) == len(tags):
                 add_sentence(corpus, ((row.line, word, tag) for word, tag in zip(words, tags, strict=True)), name)

@@ -6,7 +6,9 @@ from dataclasses import replace
 from pathlib import PurePath
 
 from budgetxfer.corpora import conll
+from budgetxfer.corpora.annotations import Annotation, from_corpus, to_corpus
 from budgetxfer.corpora.corpus import Corpus, canonical_label
+from budgetxfer.corpora.exports import members, read_export
 from budgetxfer.corpora.formats import CorpusFile
 from budgetxfer.corpora.garbling import refuse_garbled
 from budgetxfer.corpora.labels import is_placeholder
@@ -19,6 +21,7 @@ from budgetxfer.files.grids import Grid
 from budgetxfer.files.table import Row, find_columns
 from budgetxfer.files.text import error_at, tidy
 from budgetxfer.study.schema import FORMATS, Columns
+from budgetxfer.tasks import Kind
 
 _USUAL = Columns()
 _UNFIT = {"ner": ["text"], "classification": ["text", "conll"], "parallel": ["conll"], "text": []}
@@ -45,16 +48,60 @@ def read_corpus(
     if file_format is not None and file_format not in FORMATS:
         raise InputError(unknown("format", file_format, FORMATS))
     file = CorpusFile(data, name, kind, columns, (file_type or PurePath(name).suffix).lower(), file_format)
-    if file.format in _UNFIT[kind]:
-        raise InputError(f"{name}: the format '{file.format}' cannot hold {kind} data. Name the file's real format.")
-    if file.format == "text":
-        corpus = _lines(file)
-    elif kind == "classification":
-        corpus = _classification(file, labels or ())
+    task: Kind = "ner" if kind == "ner" else "classification"
+    if kind == task and (annotations := _exported(file, task, labels or ())) is not None:
+        corpus = to_corpus(annotations, task)
     else:
-        corpus = {"ner": _ner, "parallel": _parallel, "text": _text}[kind](file)
+        corpus = _read(file, labels or ())
+    if kind == "ner" and corpus.examples and not any("B-" in tags for _, tags in corpus.examples):
+        corpus.note("no entity in the whole file, so the export may have lost its layer of entities", corpus.lines[0])
     refuse_garbled(corpus, name)
     return corpus
+
+
+def read_with_columns(data: bytes, name: str, kind: str, columns: Columns, labels: Collection[str] = ()) -> Corpus:
+    """For one of several files. `columns` applies only if the file has the headers that it names."""
+    file = CorpusFile(data, name, kind, columns, PurePath(name).suffix.lower(), None)
+    if file.has_records:
+        applies = any(
+            find_columns(list(record), file.wanted).keys() >= columns.model_dump(exclude_none=True).keys()
+            for _, record in file.records[:1]
+        )
+    else:
+        applies = columns != _USUAL and file.extension != ".zip" and bool(file.headers)
+    return read_corpus(data, name, kind, columns if applies else _USUAL, labels=labels)
+
+
+def read_annotations(data: bytes, name: str, kind: Kind, labels: Collection[str] = ()) -> list[Annotation]:
+    """Each person's answer for each text, from an annotation tool's export or from any labelled corpus."""
+    return _annotations(CorpusFile(data, name, kind, _USUAL, PurePath(name).suffix.lower(), None), kind, labels)
+
+
+def _annotations(file: CorpusFile, kind: Kind, labels: Collection[str]) -> list[Annotation]:
+    found = _exported(file, kind, labels)
+    return from_corpus(_read(file, labels), kind, file.name) if found is None else found
+
+
+def _exported(file: CorpusFile, kind: Kind, labels: Collection[str]) -> list[Annotation] | None:
+    if (parts := members(file)) is None:
+        return read_export(file, kind)
+    if nested := next((part for part in parts if part.extension == ".zip"), None):
+        raise InputError(f"{nested.name} is a zip inside a zip. Unpack it.")
+    found = [annotation for part in parts if part.data.strip() for annotation in _annotations(part, kind, labels)]
+    # doccano lists every text in every annotator's file, so a bare text that another one labelled was not theirs.
+    marked = {each.text for each in found if each.spans}
+    return [each for each in found if each.spans or each.is_confirmed or each.text not in marked]
+
+
+def _read(file: CorpusFile, labels: Collection[str]) -> Corpus:
+    if file.format in _UNFIT[file.kind]:
+        problem = f"the format '{file.format}' cannot hold {file.kind} data"
+        raise InputError(f"{file.name}: {problem}. Name the file's real format.")
+    if file.format == "text":
+        return _lines(file)
+    if file.kind == "classification":
+        return _classification(file, labels)
+    return {"ner": _ner, "parallel": _parallel, "text": _text}[file.kind](file)
 
 
 def _lines(file: CorpusFile) -> Corpus:
@@ -62,6 +109,7 @@ def _lines(file: CorpusFile) -> Corpus:
     for number, line in enumerate(file.text.split("\n"), 1):
         if text := tidy(line):
             corpus.add(number, text)
+            corpus.exact.append(line.strip())
     return corpus
 
 
@@ -89,8 +137,6 @@ def _ner(file: CorpusFile) -> Corpus:
         rows, notes = _accepted(file.rows())
         corpus = read_tagged_rows(rows, file.name)
         corpus.notes |= notes
-    if corpus.examples and not any("B-" in tags for _, tags in corpus.examples):
-        corpus.note("no entity in the whole file, so the export may have lost its layer of entities", corpus.lines[0])
     if len(corpus.examples) == 1 and _is_several_sentences(corpus.examples[0].text):
         corpus.note("no blank lines between the sentences, so the whole file is one example", corpus.lines[0])
     return corpus
@@ -204,6 +250,8 @@ def _text(file: CorpusFile) -> Corpus:
         is_list = isinstance(cell, list) or row["label"].startswith("[")
         if text := " ".join(items(cell, may_be_printed=True)) if is_list else tidy(cell):
             corpus.add(row.line, text)
+            corpus.exact.append(cell.strip() if isinstance(cell, str) and not is_list else text)
+            corpus.ids.append(row["id"])
     return corpus
 
 

@@ -2,6 +2,8 @@
 
 import regex
 
+from budgetxfer.words import Place
+
 _END = regex.compile(r"(?P<mark>(?:\p{Sentence_Terminal}|፡፡|(?<=\p{Ethiopic} ?)::)++)[\"'’”»)\]」』]*+(?P<space>\s*+)")
 _WORD = regex.compile(r"[\w'’-]+")
 _OPENING = regex.compile(r"[\w\"'‘“«(¿¡@#]")
@@ -10,17 +12,22 @@ _TITLES = "mr|mrs|ms|dr|dra|prof|sr|sra|st|mt|hon|rev|gen|gov|sen|col|lt|capt|en
 # An initial, a title, or letters with dots between them. The pattern is matched backward from the full stop.
 _ABBREVIATION = regex.compile(rf"(?r)(?:\b\p{{Lu}}\p{{M}}*|\bNo|\b(?i:u?(?:{_TITLES})|vs|etc)|\w\.\w{{1,2}}) ?")
 _FEWEST_WORDS = 2
+_LOOK_AHEAD = 200  # characters
 
 
 def split_sentences(line: str) -> list[str]:
+    return [line[start:end].strip() for start, end in sentence_places(line)]
+
+
+def sentence_places(line: str) -> list[Place]:
     """A fragment, such as "Wow!" or a closing emoji, stays with the sentence beside it."""
-    sentences, start = [], 0
+    places, start = [], 0
     for end in _END.finditer(line):
-        before, after = line[start : end.start()], line[end.end() :]
+        before, after = line[start : end.start()], line[end.end() : end.end() + _LOOK_AHEAD]
         if _ends_sentence(before, end["mark"], end["space"], after):
-            sentences.append(line[start : end.end()].strip())
+            places.append((start, end.end()))
             start = end.end()
-    return [*sentences, line[start:]]
+    return [*places, (start, len(line))]
 
 
 def _ends_sentence(before: str, mark: str, space: str, after: str) -> bool:
@@ -36,4 +43,4 @@ def _ends_sentence(before: str, mark: str, space: str, after: str) -> bool:
         return False
     if after[0].islower() and _CAPITAL_FIRST.match(before):  # this writer begins a sentence with a capital
         return False
-    return all(len(_WORD.findall(part[:200])) >= _FEWEST_WORDS for part in (before, after))
+    return all(len(_WORD.findall(part[:_LOOK_AHEAD])) >= _FEWEST_WORDS for part in (before, after))

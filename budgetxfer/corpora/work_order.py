@@ -17,11 +17,21 @@ def write_work_order(sentences: Mapping[str, Sequence[str]], *to_fill: str) -> b
     """`sentences` has each language's in order, and `to_fill` names the empty columns."""
     blanks = [None] * len(to_fill)
     rows = [
-        (language, rank, len(text.split()), f"'{text}" if _NUMBER.fullmatch(text) else text, *blanks)
+        (language, rank, len(text.split()), _as_text(text), *blanks)
         for language, texts in sentences.items()
         for rank, text in enumerate(texts, 1)
     ]
     return safe_csv.write_csv((*COLUMNS, *to_fill), rows)
+
+
+def write_labelled(rows: Sequence[tuple[str, str, str, str]]) -> bytes:
+    """Each row's id, source, text and label, in a file that reads back as a work order does."""
+    lines = [(*row[:2], rank, len(row[2].split()), _as_text(row[2]), row[3]) for rank, row in enumerate(rows, 1)]
+    return safe_csv.write_csv(("id", "source", *MARKERS, "text", "label"), lines)
+
+
+def _as_text(text: str) -> str:
+    return f"'{text}" if _NUMBER.fullmatch(text) else text
 
 
 def is_work_order(rows: Sequence[Row]) -> bool:

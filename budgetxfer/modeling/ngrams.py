@@ -15,12 +15,12 @@ from scipy.special import log_softmax
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import Ridge
 
-from budgetxfer.errors import WorkFailed
+from budgetxfer.errors import InputError, WorkFailed
 from budgetxfer.modeling.decoding import Decoding, best_labels
+from budgetxfer.modeling.outcome import NGRAMS_FILE
 from budgetxfer.tasks import Example, Kind
 from budgetxfer.words import MENTION_OR_LINK
 
-FILE = "ngrams.safetensors"
 OPTIONS = {"analyzer": "char_wb", "ngram_range": (2, 5), "strip_accents": "unicode", "sublinear_tf": True}
 ALPHA = 1.0
 PRIOR_REMOVED = 0.8  # with few labels, the commonest class would otherwise win nearly every text
@@ -81,16 +81,19 @@ class NgramModel:
         return safetensors.numpy.save({**arrays, "names": np.frombuffer(names.encode(), np.uint8)})
 
     @classmethod
-    def load(cls, data: bytes) -> Self:
-        arrays = safetensors.numpy.load(data)
-        names = json.loads(arrays["names"].tobytes())
+    def load(cls, data: bytes, name: str = NGRAMS_FILE) -> Self:
+        try:
+            arrays = safetensors.numpy.load(data)
+            names = json.loads(arrays["names"].tobytes())
+        except (safetensors.SafetensorError, KeyError):
+            raise InputError(f"{name} is damaged. Copy it again, or export the model again.") from None
         vectorizer = TfidfVectorizer(**OPTIONS, vocabulary=names["ngrams"])
         vectorizer.idf_ = arrays["idf"]
         return cls(Features(vectorizer), names["labels"], arrays["weights"], arrays["biases"])
 
     def save(self, folder: Path) -> None:
         folder.mkdir(exist_ok=True)
-        (folder / FILE).write_bytes(self.dump())
+        (folder / NGRAMS_FILE).write_bytes(self.dump())
 
 
 def train_ngrams(examples: Sequence[Example], free: Sequence[Example], unlabelled: Sequence[str]) -> NgramModel:

@@ -9,6 +9,8 @@ import numpy as np
 from budgetxfer.modeling.decoding import Decoding
 from budgetxfer.tasks import Kind
 
+NGRAMS_FILE = "ngrams.safetensors"
+
 
 class TrainedModel(Protocol):
     @property

@@ -24,12 +24,12 @@ JOB_LABEL = "{{ task.op_kwargs.job.label }}"
 MappedJob = dict[str, Any]
 
 
-def _open(run_id: str) -> Run:
+def open_run(run_id: str) -> Run:
     load_plugins()
     return Run(open_store(load_settings().store), run_id)
 
 
-def _mapped(jobs: Iterable[Job]) -> list[MappedJob]:
+def mapped(jobs: Iterable[Job]) -> list[MappedJob]:
     """Airflow renders mapped values as Jinja, so users' names lose their braces. It stores labels of 250 characters."""
     return [{"label": job.label.replace("{", "(").replace("}", ")")[:250], "keys": job.keys} for job in jobs]
 
@@ -58,8 +58,8 @@ def start(params: Mapping[str, Any] | None = None) -> str:
 @task
 @plain_failures()
 def list_datasets(run: str) -> list[MappedJob]:
-    names = sorted(_open(run).manifest.datasets)
-    return _mapped(Job(label=name, keys=[str(place)]) for place, name in enumerate(names))
+    names = sorted(open_run(run).manifest.datasets)
+    return mapped(Job(label=name, keys=[str(place)]) for place, name in enumerate(names))
 
 
 @task(map_index_template=JOB_LABEL)
@@ -67,7 +67,7 @@ def list_datasets(run: str) -> list[MappedJob]:
 def ingest(run: str, job: MappedJob) -> None:
     from budgetxfer.pipeline.stages.ingest import ingest
 
-    ingest(opened := _open(run), _dataset(opened, job))
+    ingest(opened := open_run(run), _dataset(opened, job))
 
 
 @task(map_index_template=JOB_LABEL)
@@ -75,7 +75,7 @@ def ingest(run: str, job: MappedJob) -> None:
 def validate(run: str, job: MappedJob) -> None:
     from budgetxfer.pipeline.stages.validate import validate
 
-    validate(opened := _open(run), _dataset(opened, job), load_settings())
+    validate(opened := open_run(run), _dataset(opened, job), load_settings())
 
 
 @task
@@ -83,7 +83,7 @@ def validate(run: str, job: MappedJob) -> None:
 def list_models(run: str) -> list[MappedJob]:
     from budgetxfer.pipeline.stages.similarity import pending
 
-    return _mapped(pending(_open(run)))
+    return mapped(pending(open_run(run)))
 
 
 @task(map_index_template=JOB_LABEL, max_active_tis_per_dag=1)
@@ -91,7 +91,7 @@ def list_models(run: str) -> list[MappedJob]:
 def similarity(run: str, job: MappedJob) -> None:
     from budgetxfer.pipeline.stages.similarity import measure
 
-    measure(_open(run), job["keys"], load_settings())
+    measure(open_run(run), job["keys"], load_settings())
 
 
 @task(trigger_rule="none_failed")  # cached similarities leave an empty mapping, which Airflow marks as skipped
@@ -99,7 +99,7 @@ def similarity(run: str, job: MappedJob) -> None:
 def plan(run: str) -> str:
     from budgetxfer.pipeline.stages.plan import plan
 
-    plan(_open(run))
+    plan(open_run(run))
     return run
 
 
@@ -108,7 +108,7 @@ def plan(run: str) -> str:
 def list_bases(run: str) -> list[MappedJob]:
     from budgetxfer.pipeline.stages.base import pending
 
-    return _mapped(pending(_open(run)))
+    return mapped(pending(open_run(run)))
 
 
 @task(map_index_template=JOB_LABEL, max_active_tis_per_dag=1)
@@ -116,7 +116,7 @@ def list_bases(run: str) -> list[MappedJob]:
 def base(run: str, job: MappedJob) -> None:
     from budgetxfer.pipeline.stages.base import train
 
-    train(_open(run), job["keys"], load_settings())
+    train(open_run(run), job["keys"], load_settings())
 
 
 @task(trigger_rule="all_done")  # a failed base must not stop the trainings that start from another
@@ -126,7 +126,7 @@ def list_trainings(run: str | None) -> list[MappedJob]:
         raise AirflowSkipException("The run stopped before its plan, so there is nothing to train.")
     from budgetxfer.pipeline.stages.train import pending
 
-    return _mapped(pending(_open(run), load_settings().max_tasks))
+    return mapped(pending(open_run(run), load_settings().max_tasks))
 
 
 @task(map_index_template=JOB_LABEL, max_active_tis_per_dag=1)
@@ -134,7 +134,7 @@ def list_trainings(run: str | None) -> list[MappedJob]:
 def train(run: str, job: MappedJob) -> None:
     from budgetxfer.pipeline.stages.train import train
 
-    train(_open(run), job["keys"], load_settings())
+    train(open_run(run), job["keys"], load_settings())
 
 
 @task(trigger_rule="all_done")  # a failed training must not cost the others their report
@@ -144,7 +144,7 @@ def report(run: str | None) -> None:
         raise AirflowSkipException("The run stopped before its plan, so there is nothing to report.")
     from budgetxfer.pipeline.stages.report import report
 
-    log.info("The report is at %s", report(_open(run)))
+    log.info("The report is at %s", report(open_run(run)))
 
 
 @task(trigger_rule="none_failed")
@@ -152,7 +152,7 @@ def report(run: str | None) -> None:
 def finish(run: str) -> None:
     from budgetxfer.pipeline.stages.finish import finish
 
-    finish(_open(run))
+    finish(open_run(run))
 
 
 @task(outlets=[STUDY_DATA])

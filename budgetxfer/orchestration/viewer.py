@@ -1,4 +1,4 @@
-"""The Budget-Xfer page in Airflow's UI: the store's runs, with their reports to read and download."""
+"""The Budget-Xfer page in Airflow's UI: the campaigns and the store's runs, with their pages and files."""
 
 import io
 import mimetypes
@@ -12,6 +12,9 @@ from fastapi import Depends, FastAPI, Request
 from fastapi.responses import HTMLResponse, PlainTextResponse, Response
 from jinja2 import Template
 
+from budgetxfer.annotation.campaign import watching
+from budgetxfer.annotation.campaign.flow import last_status
+from budgetxfer.annotation.campaign.folder import BATCHES, CONFIGURATION, PAGE, REVIEWS, Folder
 from budgetxfer.artifacts.runs import RUN_ID, Run, pointed_run
 from budgetxfer.artifacts.store import Missing, Store, open_store
 from budgetxfer.errors import InputError, WorkFailed
@@ -29,6 +32,7 @@ HEADERS = {
 
 # A plugin's routes are open to everyone unless they ask for a login.
 may_read_dag = requires_access_dag("GET", param_dag_id="budgetxfer_full")
+may_read_campaigns = requires_access_dag("GET", param_dag_id="budgetxfer_campaign")
 app = FastAPI(dependencies=[Depends(may_read_dag)], openapi_url=None)
 
 
@@ -57,16 +61,40 @@ def _describe(run: Run) -> dict[str, Any]:
     }
 
 
+def _describe_campaign(store: Store, name: str, address: str) -> dict[str, Any]:
+    try:
+        status, refused = last_status(Folder(address)), watching.refusal(store, address)
+    except (InputError, WorkFailed) as error:  # one campaign's fault must not hide the others
+        return {"folder": name, "status": None, "problem": str(error)}
+    return {"folder": name, "status": status, "problem": refused and refused.message}
+
+
 @app.get("/")
 def list_runs(store: Annotated[Store, Depends(_store)], before: str = "~") -> Response:
     ids = sorted((name for name in store.folders("runs/") if RUN_ID.fullmatch(name) and name < before), reverse=True)
     runs = []
     for run_id in ids[:PAGE_SIZE]:
         with suppress(Missing):  # one run's lost manifest must not hide the others
-            runs.append(_describe(Run(store, run_id)))
+            if not (run := Run(store, run_id)).manifest.campaign:
+                runs.append(_describe(run))
     template = Template(Path(__file__).with_name("runs.html").read_text(encoding="utf-8"), autoescape=True)
     older = ids[PAGE_SIZE - 1] if ids[PAGE_SIZE:] else None
-    return HTMLResponse(template.render(runs=runs, older=older, store=store.location("")), headers=HEADERS)
+    campaigns = [_describe_campaign(store, *pair) for pair in watching.campaigns(load_settings()).items()]
+    page = template.render(runs=runs, campaigns=campaigns, older=older, store=store.location(""))
+    return HTMLResponse(page, headers=HEADERS)
+
+
+@app.get("/campaigns/{campaign}/{name:path}", dependencies=[Depends(may_read_campaigns)])
+def show_campaign_file(campaign: str, name: str) -> Response:
+    """The status page and what it links to. The text, the returned files and the model are not served."""
+    address = watching.campaigns(load_settings()).get(campaign)
+    is_handout = name == CONFIGURATION or (name.startswith((BATCHES, REVIEWS)) and ".." not in name.split("/"))
+    if address is None or not (name == PAGE or is_handout):
+        raise Missing("There is no such campaign file.")
+    data = Folder(address).store.read(name)
+    if name == PAGE:
+        return HTMLResponse(data, headers=HEADERS)
+    return Response(data, media_type="application/octet-stream", headers=HEADERS)
 
 
 @app.get("/runs/{run_id}.zip")

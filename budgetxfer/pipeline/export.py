@@ -1,12 +1,9 @@
 """Writes a cell's model as a folder, with a model card."""
 
 import logging
-import re
 import tempfile
 from contextlib import suppress
 from pathlib import Path
-
-from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from budgetxfer.analysis.scoring import Gold
 from budgetxfer.artifacts.records import Cell
@@ -14,6 +11,7 @@ from budgetxfer.artifacts.runs import Run, load_examples, load_prediction, load_
 from budgetxfer.artifacts.store import Missing
 from budgetxfer.errors import InputError
 from budgetxfer.modeling.outcome import TrainedModel
+from budgetxfer.pipeline.cards import render_card
 from budgetxfer.pipeline.fitting import fit, restore
 from budgetxfer.pipeline.stages import base
 from budgetxfer.settings import Settings
@@ -23,19 +21,12 @@ log = logging.getLogger(__name__)
 
 
 def export(run: Run, cell: Cell, folder: Path, settings: Settings) -> None:
-    """Uses the kept weights, or else trains the cell again."""
     folder = folder.resolve()
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise InputError(f"{folder} already holds something. Give --to a new or empty folder.")
     folder.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=folder.parent, prefix=".export-") as scratch:
-        try:
-            predictor = restore(run, cell, settings)
-        except Missing:
-            log.info("The store has no weights for %s, so it is trained again", cell.label)
-            if cell.base and not run.manifest.models[cell.model].is_built_in:
-                base.train(run, [cell.base], settings)
-            predictor = fit(run, cell, load_sample(run.store, cell.training), settings).predictor
+        predictor = trained_model(run, cell, settings)
         draft = Path(scratch, "model")
         predictor.save(draft)
         (draft / "README.md").write_text(_card(run, cell, predictor), encoding="utf-8")
@@ -43,6 +34,17 @@ def export(run: Run, cell: Cell, folder: Path, settings: Settings) -> None:
         # The configuration goes last, since without it a half-filled folder cannot pass for a model.
         for path in sorted(draft.iterdir(), key=lambda path: path.name == "config.json"):
             path.replace(folder / path.name)
+
+
+def trained_model(run: Run, cell: Cell, settings: Settings) -> TrainedModel:
+    """Uses the kept weights, or else trains the cell again."""
+    try:
+        return restore(run, cell, settings)
+    except Missing:
+        log.info("The store has no weights for %s, so it is trained again", cell.label)
+    if cell.base and not run.manifest.models[cell.model].is_built_in:
+        base.train(run, [cell.base], settings)
+    return fit(run, cell, load_sample(run.store, cell.training), settings).predictor
 
 
 def _card(run: Run, cell: Cell, predictor: TrainedModel) -> str:
@@ -54,20 +56,11 @@ def _card(run: Run, cell: Cell, predictor: TrainedModel) -> str:
     with suppress(Missing):
         if (stored := load_prediction(run.store, cell.prediction)) != predicted:
             reported = metric.score(gold, stored)
-    templates = Environment(
-        loader=PackageLoader("budgetxfer.pipeline"),
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        finalize=_as_markdown_text,
-    )
-    return templates.get_template("model_card.md").render(
-        run=run,
-        cell=cell,
-        base=run.manifest.models[cell.model],
-        data=run.manifest.datasets[cell.task].provenance,
-        predictor=predictor,
-        task=run.study.tasks[cell.task],
-        free=next((its for its in run.plan.bases if its.training == cell.base), None),
+    return render_card(
+        "study_card.md",
+        run,
+        cell,
+        predictor,
         metric=metric.name,
         f1=metric.score(gold, predicted),
         tallies=metric.tally(gold, predicted),
@@ -77,7 +70,3 @@ def _card(run: Run, cell: Cell, predictor: TrainedModel) -> str:
         reads_target_text=cell.strategy in run.manifest.strategies_that_need("target_text"),
         uses_target_labels=cell.target in cell.allocation,
     )
-
-
-def _as_markdown_text(value: object) -> str:
-    return re.sub(r"[\\`*_\[\]<>|&$~#]", r"\\\g<0>", " ".join(str(value).split()))

@@ -34,7 +34,10 @@ def fit(run: Run, planned: Planned, examples: list[Example], settings: Settings)
     if run.manifest.models[planned.model].is_built_in:
         from budgetxfer.modeling.ngrams import train_ngrams
 
-        free = _sample(run, planned.base) if planned.base else ()
+        free = _sample(run, planned.base) if planned.base else []
+        if planned.labels:
+            names = {label.casefold(): label for label in planned.labels}
+            free = [Example(text, names[label]) for text, label in free if label in names]
         return Outcome(train_ngrams(examples, free, _texts(run, planned.unlabelled) if planned.unlabelled else ()))
     return _fine_tune(run, planned, examples, settings)
 
@@ -56,8 +59,8 @@ def check_release(run: Run, planned: Planned, examples: list[Example]) -> None:
     """A result must never be stored under the key of a release that trains differently."""
     digests = keys.example_digests(examples)
     model, recipe = run.manifest.models[planned.model].fingerprint, _recipe(run, planned)
-    key = keys.training_key(_kind(run, planned), digests, model, recipe, planned.seed, planned.base, planned.unlabelled)
-    if key != planned.training:
+    extras = planned.base, planned.unlabelled, planned.labels
+    if keys.training_key(_kind(run, planned), digests, model, recipe, planned.seed, *extras) != planned.training:
         raise InputError(
             f"This worker would not train what run {run.id} planned with release {run.manifest.release}. "
             "Use one release for the scheduler and the workers, or run the study again."
@@ -79,9 +82,11 @@ def _fine_tune(run: Run, planned: Planned, examples: list[Example], settings: Se
     kind, recipe = _kind(run, planned), _recipe(run, planned)
     start = _base(run, planned.base) if planned.base else _Start([], {})
     # The head has only the labels that were trained on, so the test set's own never reach training.
-    labels = list(dict.fromkeys([*start.labels, *label_counts(kind, examples)]))
+    labels = planned.labels or list(dict.fromkeys([*start.labels, *label_counts(kind, examples)]))
     if not examples:
-        return Outcome(_predictor(run, planned, labels, start, settings))
+        # An output that nothing has trained would win wherever the others score low.
+        learnt = [label for label in labels if label.casefold() in map(str.casefold, start.labels)]
+        return Outcome(_predictor(run, planned, learnt or labels, start, settings))
     rows = hold_out([example.text for example in examples], recipe.validation_fraction, planned.seed)
     training, validation = ([examples[row] for row in side] for side in rows)
     scorer = METRICS[kind].score

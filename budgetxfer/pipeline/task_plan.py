@@ -1,16 +1,18 @@
 """One task's part of a plan: its cells, and the examples that each trains on."""
 
-from collections.abc import Iterable, Iterator
-from functools import cache, cached_property, partial
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache, cached_property
 from itertools import product
 
 import numpy as np
 
 from budgetxfer.artifacts import keys, layout
-from budgetxfer.artifacts.records import Base, Cell, LeftOut, Sample, Similarity
+from budgetxfer.artifacts.records import Cell, LeftOut, Sample, Similarity
 from budgetxfer.artifacts.runs import Run, load_examples, save_examples
+from budgetxfer.artifacts.store import Store
 from budgetxfer.errors import InputError, unknown
 from budgetxfer.files.matrix import read_matrix
+from budgetxfer.pipeline.free_labels import FreeLabels, Rows, digests_of
 from budgetxfer.selection.candidates import Candidates
 from budgetxfer.selection.measures import COSINE_GAP, TEXT_OVERLAP, Measure
 from budgetxfer.selection.overlap import Overlap
@@ -18,12 +20,14 @@ from budgetxfer.selection.prices import Unit
 from budgetxfer.selection.sampling import shuffled
 from budgetxfer.selection.sources import Sources, without_copies
 from budgetxfer.study.strategies import StrategyConfig
-from budgetxfer.study.training import Training
 from budgetxfer.tasks import Example
 
 MOST_UNLABELLED = 20_000  # sentences of a target, from which the built-in model takes its n-grams
 
-Rows = dict[str, list[int]]  # language -> its rows in sampling order; the languages in the order of picking
+
+def save_unlabelled(store: Store, text: Sequence[str], target: str) -> str:
+    rows = shuffled(text, target, seed=0)[:MOST_UNLABELLED]
+    return save_examples(store, [Example(text[row], "") for row in rows])
 
 
 def _texts(examples: Iterable[Example]) -> list[str]:
@@ -97,60 +101,29 @@ class TaskPlan:
         }
         self.measures = {pair: self._measure(*pair) for pair in product(run.study.models, run.study.measures)}
         self._picks: dict[tuple, np.ndarray] = {}
-        self.bases = {model: self._base(model) for model in run.study.models} if self.task.free_labels else {}
+        self.bases = {name: self._free.base(name, self.digests) for name in run.study.models if self.task.free_labels}
 
     @cached_property
-    def _free(self) -> Candidates:
-        """Equal random samples of the languages that are no target, without any target's test text."""
-        barred = self.run.study.kept_from_base
-        allowed = self.sources.outside([text for code in barred for text in _texts(self._load(code, "test"))])
-        for code in barred:
-            allowed &= ~self.sources.of_language(code)
-        if not allowed.any():
-            raise InputError(
-                f"Task '{self.name}' has free_labels, but no language other than the study's targets has training "
-                "examples. Add such a language, or remove free_labels."
-            )
-        limit = self.task.free_labels if isinstance(self.task.free_labels, int) else None
-        return Candidates(self.sources, self.sources.shuffled(Base.seed, allowed)[:limit], target="")
+    def _free(self) -> FreeLabels:
+        tested = [text for code in self.run.study.kept_from_base for text in _texts(self._load(code, "test"))]
+        return FreeLabels(self.run, self.name, self.sources, tested)
 
-    @cached_property
+    @property
     def base_sample(self) -> Sample:
-        return self._sample(self._free.corpus_rows(np.arange(len(self._free))))
-
-    def _base(self, model: str) -> Base:
-        rows = self.base_sample.rows
-        return Base(
-            task=self.name,
-            model=model,
-            allocation={language: len(picked) for language, picked in rows.items()},
-            words=int(self._free.words.sum()),
-            training=self._key(rows, model, self.run.study.training.for_base(), Base.seed),
-        )
-
-    def _key(
-        self,
-        rows: Rows,
-        model: str,
-        recipe: Training,
-        seed: int,
-        base: str | None = None,
-        unlabelled: str | None = None,
-    ) -> str:
-        digests = [self.digests[language][row] for language in sorted(rows) for row in rows[language]]
-        frozen = self.run.manifest.models[model].fingerprint
-        return keys.training_key(self.task.kind, digests, frozen, recipe, seed, base, unlabelled)
+        return self._sample(self._free.rows)
 
     def cells(self) -> Iterator[Cell]:
-        study = self.run.study
+        study, store, kind = self.run.study, self.run.store, self.task.kind
+        save_text = cache(lambda target: save_unlabelled(store, self.targets[target].text, target))
         for model, target in product(study.models, self.targets):
             inputs = keys.fingerprint(_texts(self._scored(target)))
             base = self.bases[model].training if self.bases else None
-            save_text = cache(partial(self._save_unlabelled, target))
+            frozen = self.run.manifest.models[model]
             for budget, config, seed in product(self.task.budgets, study.strategies, study.seeds):
                 rows, words = self._select(model, target, budget, config, seed)
-                unlabelled = save_text() if target in rows and self.run.manifest.models[model].is_built_in else None
-                training = self._key(rows, model, study.training, seed, base, unlabelled)
+                unlabelled = save_text(target) if target in rows and frozen.is_built_in else None
+                digests = digests_of(rows, self.digests)
+                training = keys.training_key(kind, digests, frozen.fingerprint, study.training, seed, base, unlabelled)
                 yield Cell(
                     task=self.name,
                     model=model,
@@ -184,11 +157,6 @@ class TaskPlan:
 
     def _sample(self, rows: Rows) -> Sample:
         return Sample(corpora={code: self.fingerprints[code, "train"] for code in rows}, rows=rows)
-
-    def _save_unlabelled(self, target: str) -> str:
-        text = self.targets[target].text
-        rows = shuffled(text, target, seed=0)[:MOST_UNLABELLED]
-        return save_examples(self.run.store, [Example(text[row], "") for row in rows])
 
     def save_tests(self) -> dict[str, str]:
         return {target: save_examples(self.run.store, self._scored(target)) for target in self.targets}

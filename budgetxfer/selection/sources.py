@@ -10,7 +10,7 @@ from budgetxfer.selection.coverage import index_for
 from budgetxfer.selection.sampling import shuffled
 from budgetxfer.selection.terms import TermIndex
 from budgetxfer.tasks import Kind
-from budgetxfer.words import duplicate_key
+from budgetxfer.words import duplicate_key, squeezed
 
 
 class Sources:
@@ -71,8 +71,8 @@ def without_copies(texts: Sequence[str], others: Collection[str]) -> list[str]:
     """The texts that are no copy of one of `others`, however their words are spaced."""
     if not others:
         return list(texts)
-    exact, keys = {"".join(text.split()) for text in others}, _keys(others)
-    return [text for text in texts if "".join(text.split()) not in exact and duplicate_key(text) not in keys]
+    exact, keys = set(map(squeezed, others)), _keys(others)
+    return [text for text in texts if squeezed(text) not in exact and duplicate_key(text) not in keys]
 
 
 def _keys(texts: Collection[str]) -> set[str]:

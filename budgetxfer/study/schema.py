@@ -39,6 +39,7 @@ def _free_labels(value: Any) -> Any:
 Budgets = Annotated[
     tuple[Count, ...], Field(min_length=1), BeforeValidator(_without_thousands_marks), AfterValidator(distinct)
 ]
+FreeLabelCount = Annotated[Count | Literal["all"] | None, BeforeValidator(_free_labels)]
 
 
 class Columns(Section):
@@ -91,7 +92,7 @@ class Task(Section):
     budgets: Budgets
     """Labels to buy, in the task's `unit`, the validation split included."""
     unit: Literal["sentences", "words"] = "sentences"
-    free_labels: Annotated[Count | Literal["all"] | None, BeforeValidator(_free_labels)] = None
+    free_labels: FreeLabelCount = None
     """How many labelled sentences of other languages train the base model that every cell starts from."""
     kind: Kind = "classification"
     """`ner` by default for a task named `ner` and for a catalogued NER dataset."""

@@ -7,6 +7,7 @@ from decimal import Decimal
 import pytest
 from openpyxl import Workbook
 
+from budgetxfer import run_campaign
 from budgetxfer.annotation.advice import advise
 from budgetxfer.annotation.outputs import summary, write_files
 from budgetxfer.annotation.price_sheet import read_prices
@@ -517,3 +518,13 @@ def test_a_plain_plan_labels_only_the_targets_unlabelled_text(real_data, folder)
     [line] = advice.to_label
     assert (line.language, len(line.sentences), len(advice.free)) == ("luo", 200, 19)
     assert not set(line.sentences) & set(texts["train"])
+
+
+def test_a_plan_that_labels_the_target_comes_with_a_campaign_that_runs(ask, folder):
+    (folder / "old.csv").write_text("\n".join(["text,label", f"{made_up('tiv')[0]},Yes", f"{made_up('tiv')[1]},no"]))
+    request = ask(22, "money", "tiv,,0.05,10\n", kind="classification", labelled_files=["old.csv"])
+    write_files(request, advise(request), folder / "out")
+    result = run_campaign(folder / "out")
+    assert (result["budget"], result["spent"], result["trained_sentences"]) == (12, 2.4, 2)
+    request = ask(prices="near,1\n")
+    assert "campaign.yaml" not in [path.name for path in write_files(request, advise(request), folder / "other")]

@@ -3,7 +3,7 @@ from itertools import accumulate
 import pytest
 from transformers import pipeline
 
-from budgetxfer import run_study
+from budgetxfer import predict, run_study
 from budgetxfer.artifacts.runs import find_run, load_examples, load_prediction
 from budgetxfer.artifacts.store import open_store
 from budgetxfer.errors import InputError
@@ -61,3 +61,18 @@ def test_so_does_one_of_a_real_model_on_real_text(study, tmp_path, real_data, mo
     fields = {"tasks": tasks, "targets": ["swa"], "models": {"minilm": MINILM}, "training": training}
     exported(tiny_study(tmp_path, strategies=["random-k"], keep_weights=True, **fields), tmp_path)
     assert "bars commercial use" in (tmp_path / "ner/README.md").read_text()
+
+
+def test_predict_finds_entities_in_raw_text_by_their_offsets(study, tmp_path):
+    tasks = {"ner": {"dataset": "data/ner/{language}/{split}.txt", "budgets": [100]}}
+    training = {"learning_rate": 1e-2, "min_steps": 80, "batch_size": 8, "max_length": 24, "decoding": "viterbi"}
+    run_study(tiny_study(tmp_path, tasks=tasks, strategies=["random-k"], training=training, keep_weights=True))
+    run = find_run(open_store(str(tmp_path / "store")))
+    export(run, run.plan.cells[0], tmp_path / "ner", load_settings())
+    text = "  Ada  bako\u00a0Dar Salaam mi" + " ba ke" * 30 + " Kofi"
+    found, empty = predict(tmp_path / "ner", iter([text, ""]))
+    entities = [(text[each["start"] : each["end"]], each["label"]) for each in found["entities"]]
+    assert entities == [("Ada", "PER"), ("Dar Salaam", "LOC"), ("Kofi", "PER")]
+    assert all(0.5 < each["score"] <= 1 for each in found["entities"]) and empty == {"text": "", "entities": []}
+    with pytest.raises(InputError, match="not trained for entities or classes"):
+        predict(tmp_path / "model", [text])

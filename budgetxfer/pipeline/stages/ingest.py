@@ -1,17 +1,18 @@
 """Freezes a run's inputs, and reads its files into examples."""
 
 import logging
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from importlib.metadata import version
 from typing import Any
 
 from budgetxfer.artifacts import keys, layout
-from budgetxfer.artifacts.records import Manifest, RawFile, Reading, StoredCorpus
+from budgetxfer.artifacts.records import FrozenDataset, Manifest, RawFile, Reading, StoredCorpus
 from budgetxfer.artifacts.runs import Run, new_run_id, pointed_run, save_examples
 from budgetxfer.artifacts.store import FORMAT, Store
 from budgetxfer.corpora.readers import read_corpus
-from budgetxfer.corpora.sources import freeze_datasets, freeze_matrices, task_languages, unpacked
+from budgetxfer.corpora.sources import Cache, freeze_datasets, freeze_matrices, task_languages, unpacked
 from budgetxfer.errors import InputError, WorkFailed
 from budgetxfer.files.addresses import public, without_secrets
 from budgetxfer.modeling.hub import freeze_model
@@ -38,7 +39,15 @@ class _RawFiles:
         return self.store.load_bytes(layout.raw(checksum))
 
 
-def start(store: Store, study: Study, settings: Settings, *, narrowed: bool = False) -> Run:
+def start(
+    store: Store,
+    study: Study,
+    settings: Settings,
+    *,
+    narrowed: bool = False,
+    campaign: str | None = None,
+    freeze: Callable[[Study, Settings, Cache], dict[str, FrozenDataset]] = freeze_datasets,
+) -> Run:
     """Record each model's commit and each file's bytes, so that nothing upstream can change the run from here on."""
     started = datetime.now(UTC)
     models = {name: freeze_model(model) for name, model in study.models.items()}
@@ -55,10 +64,11 @@ def start(store: Store, study: Study, settings: Settings, *, narrowed: bool = Fa
         started=started,
         release=version("budgetxfer"),
         matrices=freeze_matrices(study, cache),
-        datasets=freeze_datasets(study, settings, cache),
+        datasets=freeze(study, settings, cache),
         models=models,
         previous=previous.id if previous else None,
         needs=study.needs(),
+        campaign=campaign,
     )
     run = Run(store, new_run_id(started))
     run.save("manifest.json", manifest)

@@ -32,7 +32,7 @@ def plan(run: Run) -> Plan:
     cells = [cell for task in tasks for cell in task.cells()]
     made = Plan(
         cells=cells,
-        pending=_pending(run.store, cells),
+        pending=pending_trainings(run.store, cells),
         tests={task.name: task.save_tests() for task in tasks},
         similarities=[similarity for task in tasks for similarity in task.similarities()],
         left_out=[entry for task in tasks for entry in task.left_out()],
@@ -40,7 +40,7 @@ def plan(run: Run) -> Plan:
     )
     for task in tasks:
         for base in task.bases.values():
-            _save_sample(run.store, base.training, task.base_sample)
+            save_sample(run.store, base.training, task.base_sample)
     _save_samples(run.store, made, {task.name: task for task in tasks})
     run.save("plan.json.gz", made)
     trainings = len(made.trainings())
@@ -48,7 +48,7 @@ def plan(run: Run) -> Plan:
     return run.plan
 
 
-def _pending(store: Store, cells: Sequence[Cell]) -> list[str]:
+def pending_trainings(store: Store, cells: Sequence[Cell]) -> list[str]:
     stored = store.existing({layout.prediction(cell.prediction) for cell in cells})
     stored |= store.existing({layout.training(cell.training) for cell in cells})
     lacking = (c for c in cells if not {layout.prediction(c.prediction), layout.training(c.training)} <= stored)
@@ -67,10 +67,10 @@ def _save_samples(store: Store, made: Plan, tasks: Mapping[str, TaskPlan]) -> No
 
 
 def _save_cell(store: Store, task: TaskPlan, cell: Cell) -> None:
-    _save_sample(store, cell.training, task.sample(cell))
+    save_sample(store, cell.training, task.sample(cell))
 
 
-def _save_sample(store: Store, training: str, sample: Sample) -> None:
+def save_sample(store: Store, training: str, sample: Sample) -> None:
     key = layout.sample(training)
     with suppress(Missing):
         if store.load(key, Sample).corpora == sample.corpora:
