@@ -7,7 +7,7 @@ from dataclasses import replace
 from itertools import groupby
 from typing import Any
 
-from budgetxfer.corpora.annotations import HANDED_OUT, Annotation, from_corpus
+from budgetxfer.corpora.annotations import HANDED_OUT, Annotation, State, from_corpus
 from budgetxfer.corpora.corpus import Corpus, label_name
 from budgetxfer.corpora.labels import is_placeholder
 from budgetxfer.corpora.tags import Token, add_sentence, parse_tag
@@ -101,8 +101,13 @@ def read_sheet(rows: Sequence[Row], name: str, kind: Kind) -> Iterator[Annotatio
         corpus = Corpus()
         add_sentence(corpus, map(_token, words), name)
         for annotation in from_corpus(corpus, kind, name):
-            state = "untouched" if not any(filled) else "unfinished" if marks_every_word and not all(filled) else "done"
-            yield replace(annotation, state=state, is_confirmed=True, handed_out=_handed_out(words[0]))
+            state: State = "unfinished" if marks_every_word and not all(filled) else "done"
+            yield replace(
+                annotation,
+                state=state if any(filled) else "untouched",
+                is_confirmed=True,
+                handed_out=_handed_out(words[0]),
+            )
 
 
 def _handed_out(row: Row) -> dict[str, str]:

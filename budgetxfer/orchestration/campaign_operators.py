@@ -26,8 +26,9 @@ def look(params: Mapping[str, Any] | None = None, dag_run: Any = None) -> list[M
     form, settings, valid = params or {}, load_settings(), ("campaign", "next")
     if misspelt := [name for name in form if name not in valid]:
         raise InputError(f"The run's configuration has an {unknown('key', misspelt[0], valid)}")
-    if not (found := campaigns(settings)):
-        raise InputError("There is no campaign. Set BUDGETXFER_CAMPAIGNS to the folder or prefix that holds them.")
+    if not settings.campaigns:
+        raise InputError("Set BUDGETXFER_CAMPAIGNS to the folder or s3:// prefix that holds the campaigns.")
+    found = campaigns(settings)
     if only := (form["campaign"] or "").strip():
         if only not in found:
             raise InputError(f"The run names an {unknown('campaign', only, found)}")
@@ -37,7 +38,7 @@ def look(params: Mapping[str, Any] | None = None, dag_run: Any = None) -> list[M
     retry = dag_run.run_type != "scheduled"
     due = [name for name, address in found.items() if form["next"] or has_news(address, settings, retry=retry)]
     if not due:
-        raise AirflowSkipException("Nothing has changed.")
+        raise AirflowSkipException(f"Nothing has changed. Campaigns found: {len(found)}.")
     return mapped(Job(label=name, keys=[name.encode().hex()]) for name in due)
 
 

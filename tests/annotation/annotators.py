@@ -12,7 +12,7 @@ from tests.tiny import ner_examples, sentiment_examples, tiny_model
 
 def running_text(words):
     """A sentence as people write it, with its punctuation attached."""
-    return re.sub(r"(?<=[(\[“]) | (?=[.,;:!?)\]”።፣](?: |$))", "", " ".join(words))
+    return re.sub(r"(?<=[(\[“]) | (?=[.,;:!?)\]”።፣؟](?: |$))", "", " ".join(words))
 
 
 class Gold:

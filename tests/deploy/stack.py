@@ -13,6 +13,7 @@ from tests.deploy.studies import s3_store
 from tests.orchestration.home import ROOT
 
 FULL, WATCH = "budgetxfer_full", "budgetxfer_watch"
+CAMPAIGNS = "s3://budgetxfer/campaigns"
 
 
 class Stack:
@@ -25,6 +26,7 @@ class Stack:
         (folder / ".env").write_text(
             f"BUDGETXFER_STUDIES={self.studies}\nBUDGETXFER_UI_PORT={ui_port}\nBUDGETXFER_S3_PORT={self.s3_port}\n"
             "BUDGETXFER_STUDY=study.yaml\nBUDGETXFER_WATCH_SCHEDULE=@once\nOMP_NUM_THREADS=1\n"
+            f"BUDGETXFER_CAMPAIGNS={CAMPAIGNS}\nBUDGETXFER_CAMPAIGN_SCHEDULE=@once\n"
         )
 
     def compose(self, *arguments):
@@ -33,7 +35,7 @@ class Stack:
 
     def up(self):
         self.compose("up", "--detach", "--no-build", "--wait", "--wait-timeout", 900)
-        wait_for("both DAGs to be parsed", lambda: self.api("GET", "dags")["total_entries"] == 2)
+        wait_for("the DAGs to be parsed", lambda: self.api("GET", "dags")["total_entries"] == 3)
 
     def secret(self, name):
         return self.compose("exec", "-T", "api-server", "cat", f"/secrets/{name}").strip()
@@ -48,10 +50,13 @@ class Stack:
         return {"Authorization": f"Bearer {answer.json()['access_token']}"}
 
     @cached_property
-    def store(self):
+    def credentials(self):
         keys = json.loads(self.secret("seaweedfs.json"))["identities"][0]["credentials"][0]
-        endpoint = f"http://127.0.0.1:{self.s3_port}"
-        return s3_store("s3://budgetxfer/artifacts", endpoint, keys["accessKey"], keys["secretKey"])
+        return f"http://127.0.0.1:{self.s3_port}", keys["accessKey"], keys["secretKey"]
+
+    @cached_property
+    def store(self):
+        return s3_store("s3://budgetxfer/artifacts", *self.credentials)
 
     def api(self, method, path, **body):
         answer = requests.request(method, f"{self.url}/api/v2/{path}", json=body or None, headers=self.login)

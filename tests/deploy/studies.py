@@ -8,6 +8,7 @@ import pytest
 from budgetxfer.artifacts.runs import Run, load_prediction
 from budgetxfer.artifacts.store import connect
 from budgetxfer.pipeline.flow import run_study
+from tests.annotation.annotators import snapshot
 from tests.tiny import tiny_study
 
 SENTIMENT = {"sentiment": {"dataset": "data/sentiment/{language}/{split}.tsv", "budgets": [40]}}
@@ -38,6 +39,11 @@ def assert_equals_a_local_run(run, study, folder):
     scores, predictions = results(run)
     assert len(scores) == run.study.size
     assert (scores, predictions) == results(local)
+
+
+def upload(folder, store):
+    for path, data in snapshot(folder).items():
+        store.write(path.relative_to(folder).as_posix(), data)
 
 
 def s3_store(address, endpoint, access_key, secret_key):

@@ -8,10 +8,12 @@ import pytest
 import requests
 from playwright.sync_api import expect, sync_playwright
 
+from budgetxfer import run_campaign
 from budgetxfer.artifacts.runs import Run, pointed_run
+from tests.annotation.annotators import tiny_campaign
 from tests.deploy.commands import wait_for
-from tests.deploy.stack import FULL, WATCH
-from tests.deploy.studies import assert_equals_a_local_run
+from tests.deploy.stack import CAMPAIGNS, FULL, WATCH
+from tests.deploy.studies import assert_equals_a_local_run, s3_store, upload
 
 pytestmark = pytest.mark.deploy
 
@@ -96,6 +98,24 @@ def test_a_user_triggers_a_study_and_reads_its_report(stack, page, tmp_path):
         dag_run, "report"
     )
     assert_equals_a_local_run(run, stack.studies / "study.yaml", tmp_path / "store")
+
+
+def test_the_page_opens_a_campaigns_status_and_its_batches(stack, page, tmp_path):
+    folder = tmp_path / "moods"
+    tiny_campaign(folder, "classification", name="Moods <1>").answer(folder, run_campaign(folder)["batch"])
+    run_campaign(folder)
+    upload(folder, s3_store(f"{CAMPAIGNS}/my moods", *stack.credentials))
+    page.goto(f"{stack.url}/budgetxfer/")
+    page.screenshot(path=tmp_path / "campaigns.png")
+    page.get_by_role("link", name="Moods <1>").click()
+    expect(page.locator("#score")).to_contain_text("The weighted F1 is")
+    with page.expect_download() as download:
+        page.get_by_role("link", name="Sheet", exact=True).first.click()
+    assert download.value.path().read_bytes() == (folder / "batches/002/first.xlsx").read_bytes()
+    base = "/budgetxfer/campaigns/my%20moods"
+    assert get_verbatim(stack, f"{base}/status.html", {}) == 401
+    for name in ("campaign.yaml", "raw/news.txt", "batches/../campaign.yaml"):
+        assert get_verbatim(stack, f"{base}/{name}", stack.login) == 404
 
 
 def test_a_script_in_a_report_does_not_run(stack, page):

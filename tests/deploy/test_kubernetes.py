@@ -3,14 +3,17 @@ import os
 import shlex
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 
 import pytest
 
+from budgetxfer import predict, run_campaign
 from budgetxfer.artifacts.runs import pointed_run
+from tests.annotation.annotators import tiny_campaign
 from tests.artifacts.conftest import free_ports
 from tests.deploy.cluster import Cluster
 from tests.deploy.commands import answers, sh, wait_for
-from tests.deploy.studies import SENTIMENT, SLOW_TRAINING, assert_equals_a_local_run, two_cells
+from tests.deploy.studies import SENTIMENT, SLOW_TRAINING, assert_equals_a_local_run, s3_store, two_cells, upload
 from tests.orchestration.home import AirflowHome
 
 pytestmark = pytest.mark.deploy
@@ -52,6 +55,24 @@ def start_dag(airflow, cluster):
 
     with ThreadPoolExecutor() as pool:
         yield start
+
+
+@contextmanager
+def airflow_with_an_api(cluster, folder, **settings):
+    """An Airflow that lacks only its scheduler."""
+    (port,) = free_ports(1)
+    airflow = AirflowHome(folder / "airflow")
+    airflow.env |= {name: str(value) for name, value in cluster.settings(folder / "model").items()} | {
+        "BUDGETXFER_POD_GPUS": "0",
+        "AIRFLOW__CORE__PARALLELISM": "4",
+        "AIRFLOW__CORE__EXECUTION_API_SERVER_URL": f"http://127.0.0.1:{port}/execution/",
+        "AIRFLOW__SCHEDULER__ORPHANED_TASKS_CHECK_INTERVAL": "20",
+        **settings,
+    }
+    airflow.run("airflow", "dags", "reserialize")
+    with airflow.service("api-server", "--host", "127.0.0.1", "--port", str(port)):
+        wait_for("the API server", lambda: answers(f"http://127.0.0.1:{port}/api/v2/version"))
+        yield airflow
 
 
 def wait_for_worker(cluster, dag, is_wanted):
@@ -142,19 +163,8 @@ def test_a_scheduler_caps_its_pods_and_adopts_them_after_a_crash(cluster, tmp_pa
 
     seen, at_once = set(), []
     study = two_cells(tmp_path, name="capped", seeds=[2, 3], training=SLOW_TRAINING)
-    (port,) = free_ports(1)
-    airflow = AirflowHome(tmp_path / "airflow")
-    airflow.env |= {name: str(value) for name, value in cluster.settings(tmp_path / "model").items()} | {
-        "BUDGETXFER_POD_GPUS": "0",
-        "BUDGETXFER_MAX_PODS": "2",
-        "AIRFLOW__CORE__PARALLELISM": "4",
-        "AIRFLOW__CORE__EXECUTION_API_SERVER_URL": f"http://127.0.0.1:{port}/execution/",
-        "AIRFLOW__SCHEDULER__ORPHANED_TASKS_CHECK_INTERVAL": "20",
-    }
-    airflow.run("airflow", "dags", "reserialize")
-    airflow.run("airflow", "dags", "trigger", "budgetxfer_full", "--conf", json.dumps({"study": str(study)}))
-    with airflow.service("api-server", "--host", "127.0.0.1", "--port", str(port)):
-        wait_for("the API server", lambda: answers(f"http://127.0.0.1:{port}/api/v2/version"))
+    with airflow_with_an_api(cluster, tmp_path, BUDGETXFER_MAX_PODS="2") as airflow:
+        airflow.run("airflow", "dags", "trigger", "budgetxfer_full", "--conf", json.dumps({"study": str(study)}))
         with airflow.service("scheduler", "--skip-serve-logs"):
             wait_for("two trainings at once", lambda: trainings() >= 2)
         with airflow.service("scheduler", "--skip-serve-logs"):
@@ -164,3 +174,35 @@ def test_a_scheduler_caps_its_pods_and_adopts_them_after_a_crash(cluster, tmp_pa
     assert len(seen) == len(run.plan.pending) == 4
     assert_equals_a_local_run(run, study, tmp_path / "store")
     assert_no_pod_is_left(cluster)
+
+
+@pytest.mark.slow
+def test_a_file_in_a_buckets_returned_folder_leads_to_one_round_in_a_pod(cluster, tmp_path, monkeypatch):
+    def idle_looks():
+        return airflow.all_states("look")["skipped"]
+
+    two_cells(tmp_path)  # for the model that pods mount
+    local, address = tmp_path / "local", "s3://tests/campaigns/news"
+    gold = tiny_campaign(local, model=str(tmp_path / "model"))
+    files = run_campaign(local)["batch"]
+    upload(local, bucket := s3_store(address, *cluster.credentials.values()))
+    settings = {"BUDGETXFER_CAMPAIGNS": "s3://tests/campaigns", "BUDGETXFER_CAMPAIGN_SCHEDULE": "* * * * *"}
+    with (
+        airflow_with_an_api(cluster, tmp_path, **settings) as airflow,
+        airflow.service("scheduler", "--skip-serve-logs"),
+    ):
+        wait_for("a look that finds nothing", idle_looks)
+        gold.answer(local, files)
+        upload(local, bucket)
+        wait_for("a pod", cluster.workers)
+        wait_for("the next batch", lambda: bucket.existing(["records/handed-out/002.json"]))
+        before = idle_looks()
+        wait_for("another look that finds nothing", lambda: idle_looks() > before)
+        assert airflow.all_states("train")["success"] == airflow.all_states("finish")["success"] == 1
+        assert airflow.all_states("look")["success"] == 1 and not airflow.all_states("done")["upstream_failed"]
+
+    assert bucket.folders("batches/") == ["001", "002"]
+    for name, value in cluster.credentials.items():
+        monkeypatch.setenv(name, value)
+    [found] = predict(address, "Ada bako Kano.")
+    assert [(entity["text"], entity["label"]) for entity in found["entities"]] == [("Ada", "PER"), ("Kano", "LOC")]

@@ -55,8 +55,8 @@ class AirflowHome:
                         member.kill()
                 process.wait()
 
-    def test_dag(self, conf, *options, **env):
-        result = self.run("airflow", "dags", "test", "budgetxfer_full", "--conf", json.dumps(conf), *options, **env)
+    def test_dag(self, conf, *options, dag="budgetxfer_full", **env):
+        result = self.run("airflow", "dags", "test", dag, "--conf", json.dumps(conf), *options, **env)
         print(result.stdout)  # pytest shows it if the test fails
         return result
 
@@ -71,3 +71,9 @@ class AirflowHome:
 
     def states(self, task_id):
         return Counter(state for state, _, _ in self.tasks(task_id))
+
+    def all_states(self, task_id):
+        """The same, over every DAG run."""
+        with closing(sqlite3.connect(self.folder / "airflow.db")) as database:
+            rows = database.execute("SELECT state FROM task_instance WHERE task_id = ?", [task_id])
+            return Counter(state for (state,) in rows)

@@ -27,10 +27,9 @@ def text_key(text: str) -> str:
 
 def scores(this: Round, point: Point | None, earlier: Sequence[Point], sent: Sequence[Batch]) -> dict[str, Any]:
     """The fields of the status that rest on the test set."""
-    unknown = {"f1": None, "by_label": [], "curve": [], "gain_from_batch": None, "gain_from_budget": None}
     kind, gold = this.campaign.task, [each.example.label for each in this.test]
     if point is None or len(gold) < FEWEST_TESTED or not any(map(METRICS[kind].claims, gold)):
-        return unknown
+        return {"f1": None, "by_label": [], "curve": [], "gain_from_batch": None, "gain_from_budget": None}
     # Corrected labels give a second model of the same size, which replaces the first.
     by_words = {each.words: each for each in sorted(earlier, key=lambda each: each.made) if each.setup == point.setup}
     points = [*(by_words[words] for words in sorted(by_words) if words < point.words), point]
