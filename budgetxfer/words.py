@@ -21,7 +21,7 @@ _TOKEN = regex.compile(
     | (?:[@\#]|(?<!\w)['‘’](?=[yY]))? {_LETTER}++   # @user, or the Hausa 'yan
       (?: (?:['‘’`] | (?<=\d)[.,:/](?=\d) | (?<=\p{{L}})-(?=\d)) {_LETTER}++ )*   # ng'ombe, 3.5, Covid-19
     | \.{{2,}} | ፡፡ | ::
-    | [^\s\x1c-\x1f][\p{{M}}\p{{Emoji_Modifier}}]*""",
+    | [^\s\x1c-\x1f] (?:[\p{{M}}\p{{Emoji_Modifier}}] | \u200d\p{{So}})*""",
     regex.VERSION1 | regex.VERBOSE,
 )
 _SPACED = re.compile(r"\S+")

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from budgetxfer.annotation.campaign.config import Campaign
 from budgetxfer.cli import app
 from budgetxfer.selection.registry import STRATEGIES
 from budgetxfer.settings import Settings
@@ -42,7 +43,14 @@ def follow(page, folder):
 
 
 def test_the_tutorial(tmp_path):
-    assert "'entity_group': 'LOC'" in follow("tutorial.md", tmp_path)
+    printed = follow("tutorial.md", tmp_path)
+    assert "The entity F1 is" in printed and '"label": "LOC"' in printed
+    assert (tmp_path / "pilot/batches/002/first.xlsx").exists()
+
+
+@pytest.mark.slow
+def test_the_study_on_own_files(tmp_path):
+    assert '"label": "LOC"' in follow("own-files.md", tmp_path)
     assert (tmp_path / "pilot/plan/work-order.csv").read_text().count("\n") > 50
     assert (tmp_path / "pilot/report/report.html").exists()
 
@@ -68,6 +76,7 @@ def test_the_references_leave_nothing_out():
         "strategies.md": [*STRATEGIES, *StrategyConfig.model_fields, *options],
         "commands.md": [command.callback.__name__ for command in app.registered_commands if not command.hidden],
         "settings.md": [f"BUDGETXFER_{name.upper()}" for name in Settings.model_fields],
+        "campaign.md": list(Campaign.model_fields),
         "data.md": list(Dataset.model_fields),
     }
     expected["study.md"] += [name.split("-")[0] for name in bundled_studies()]

@@ -3,6 +3,7 @@
 import os
 import shlex
 from collections.abc import Sequence
+from decimal import ROUND_UP, Decimal
 from pathlib import Path
 from typing import Any
 
@@ -104,9 +105,9 @@ def _campaign(request: Request, line: Line, folder: Path) -> bytes:
     elif request.budget.unit == "money":
         price = request.prices[request.target]
         rate = {"price_per_word": price.per_word} if price.per_word else {"price_per_sentence": price.per_sentence}
-        budget = {
-            key: float(amount) for key, amount in {"money": price.of(len(line.sentences), line.words), **rate}.items()
-        }
+        # In whole cents, since a number such as 12.345 could be read as thousands.
+        money = price.of(len(line.sentences), line.words).quantize(Decimal("0.01"), ROUND_UP)
+        budget = {key: float(amount) for key, amount in {"money": money, **rate}.items()}
     text, *labelled = map(from_folder, request.files)
     return config.starter(
         request.target,

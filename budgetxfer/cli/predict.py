@@ -23,11 +23,14 @@ def predict(
     """Find the entities in each line of a file, or give each line a class. Prints one JSON object for each line."""
     from budgetxfer.pipeline.predict import predict
 
-    for prediction in predict(model, _texts(file, text_column), pretokenized=pretokenized):
-        sys.stdout.buffer.write(json.dumps(prediction, ensure_ascii=False).encode() + b"\n")
+    texts, ids = _read(file, text_column)
+    for row, prediction in enumerate(predict(model, texts, pretokenized=pretokenized)):
+        named = {"id": ids[row]} if ids else {}
+        sys.stdout.buffer.write(json.dumps(named | prediction, ensure_ascii=False).encode() + b"\n")
 
 
-def _texts(file: str, text_column: str | None) -> Iterable[str]:
+def _read(file: str, text_column: str | None) -> tuple[Iterable[str], list[str]]:
+    """The texts, and their ids if the file is a table that has any."""
     from io import BytesIO
 
     from budgetxfer.corpora import download
@@ -38,15 +41,15 @@ def _texts(file: str, text_column: str | None) -> Iterable[str]:
     from budgetxfer.study.schema import Columns
 
     if file == "-":
-        return stream_lines(sys.stdin.buffer, "standard input")
+        return stream_lines(sys.stdin.buffer, "standard input"), []
     if text_column or download.suffix(file) in _TABLES:
         corpus = read_corpus(
             download.fetch(file), public(file), "text", Columns(text=text_column), download.suffix(file)
         )
-        return corpus.exact or [text for text, _ in corpus.examples]
+        return corpus.exact or [text for text, _ in corpus.examples], corpus.ids if any(corpus.ids) else []
     if "://" in file:
-        return stream_lines(BytesIO(download.fetch(file)), public(file))
+        return stream_lines(BytesIO(download.fetch(file)), public(file)), []
     try:
-        return stream_lines(Path(file).expanduser().open("rb"), file)
+        return stream_lines(Path(file).expanduser().open("rb"), file), []
     except OSError as error:
         raise InputError(f"Cannot read {file}: {error.strerror}. Check the path.") from None

@@ -29,9 +29,9 @@ def read_export(file: CorpusFile, kind: Kind) -> list[Annotation] | None:
     if file.has_records:
         return _records(file, kind)
     if file.format != "xlsx" and kind == "ner":
-        if file.text.startswith(webanno.START):
+        if file.text.lstrip().startswith(webanno.START):
             return list(webanno.read(file.text, file.name))
-        if file.text.startswith(label_studio.CONLL_START):
+        if label_studio.CONLL_START.match(file.text):
             return label_studio.read_conll(file.text, file.name)
     return None if file.format in ("conll", "text") else _table(file, kind)
 

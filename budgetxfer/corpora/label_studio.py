@@ -1,6 +1,7 @@
 """Label Studio: the tasks and the configuration that it takes, and its four exports."""
 
 import json
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
@@ -15,7 +16,7 @@ from budgetxfer.files.text import error_at, excerpt, tidy
 from budgetxfer.tasks import Kind
 from budgetxfer.words import is_punctuation, squeezed, word_places
 
-CONLL_START = "-DOCSTART- -X- O\n"
+CONLL_START = re.compile(r"\s*-DOCSTART- -X- O *\n")
 _CONLL_FILLER = " -X- _ "
 _PLACE = {"from_name": "label", "to_name": "text"}
 
@@ -70,7 +71,7 @@ def read_row(name: str, line: int, text: str, label: Any, row: Mapping[str, Any]
     """One record of JSON-MIN, or one row of the CSV, where a list is JSON text."""
     user, updated = tidy(row.get("annotator")), tidy(row.get("updated_at"))
     signed = Annotation(name, line, text, "untouched", user=user, updated=updated, handed_out=_handed_out(row))
-    if not tidy(row.get("annotation_id")):
+    if not (tidy(row.get("annotation_id")) and text.strip()):
         return signed
     if isinstance(label, str) and label.lstrip().startswith(("[", "{")):
         label = json.loads(label)
@@ -84,7 +85,9 @@ def _handed_out(data: Mapping[str, Any]) -> dict[str, str]:
 
 def _with_values(signed: Annotation, values: Sequence[Mapping[str, Any]], kind: Kind) -> Annotation:
     choices = [choice for value in values for choice in value.get("choices", ())]
-    marked = [value for value in values if "labels" in value]
+    marked = [
+        {**value, **{key: int(float(value[key])) for key in ("start", "end")}} for value in values if "labels" in value
+    ]
     if kind != "ner":
         if len(choices) > 1:
             raise signed.error("this task has more than one class. Give each text one label.")

@@ -14,7 +14,7 @@ from budgetxfer.corpora.tags import Token, add_sentence, parse_tag
 from budgetxfer.files.table import Row
 from budgetxfer.tasks import Kind
 
-COLUMNS = {"text": ("word", "text"), "label": ("label",), **{key: (key,) for key in HANDED_OUT}}
+COLUMNS = {"text": ("word", "text"), "label": ("label",), "why": ("why",), **{key: (key,) for key in HANDED_OUT}}
 SENTENCE_ID = re.compile(r"s-[0-9a-f]{12}")
 LONGEST_CELL = 32_767  # characters
 
@@ -27,11 +27,16 @@ _HELP = {
     ],
     "classification": ["Choose one label for each row.", "A row with no label counts as not done."],
 }
-_WIDTHS = {"sentence_id": 17, "word": 28, "text": 90, "label": 16}
+_REVIEW_HELP = [
+    "The label column is empty where the answers differ. The answers column shows them.",
+    "To settle a sentence, fill in all its empty cells. In NER, choose O for a plain word.",
+    "You may also change a label that is filled in. A sentence with an empty cell stays as it was.",
+]
+_WIDTHS = {"sentence_id": 17, "word": 28, "text": 90, "label": 16, "answers": 45, "why": 40}
 
 
 def write_sheet(kind: Kind, labels: Sequence[str], rows: Sequence[Mapping[str, str]]) -> bytes:
-    """The rows have the same keys, which become the columns. `label` gets a drop-down list."""
+    """The rows have the same keys, which become the columns. With a `why` column, it is a review sheet."""
     from openpyxl import Workbook
     from openpyxl.styles import Alignment, Font, PatternFill
     from openpyxl.utils import get_column_letter
@@ -56,7 +61,8 @@ def write_sheet(kind: Kind, labels: Sequence[str], rows: Sequence[Mapping[str, s
 
     # The choices stand in cells, since a list inside the rule can hold neither a comma nor 256 characters.
     choices = ["O", *(f"{prefix}-{label}" for label in labels for prefix in "BI")] if kind == "ner" else labels
-    lines, guide = [*_HELP[kind], "Change nothing but the label column.", "", "The labels:"], book.create_sheet("Help")
+    advice = _REVIEW_HELP if "why" in columns else _HELP[kind]
+    lines, guide = [*advice, "Change nothing but the label column.", "", "The labels:"], book.create_sheet("Help")
     for row_number, line in enumerate([*lines, *choices], 1):
         _text_cell(guide, row_number, 1, line)
     guide.column_dimensions["A"].width = 90
@@ -93,9 +99,9 @@ def read_sheet(rows: Sequence[Row], name: str, kind: Kind) -> Iterator[Annotatio
         return
     sentences = [list(same) for _, same in groupby(rows, lambda row: row["sentence_id"])]
     # Most people leave a plain word empty. For those who mark every word, an empty cell is where they stopped.
-    marks_every_word = sum(any(row["label"].upper() == "O" for row in words[1:]) for words in sentences) > (
-        sum(any(row["label"] for row in words) for words in sentences) / 2
-    )
+    begun = sum(any(row["label"] for row in words) for words in sentences)
+    with_plain_marked = sum(any(row["label"].upper() == "O" for row in words[1:]) for words in sentences)
+    marks_every_word = "why" in rows[0].cells or 2 * with_plain_marked > begun
     for words in sentences:
         filled = [bool(row["label"]) for row in words]
         corpus = Corpus()

@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Iterator
+from itertools import groupby
 
-from budgetxfer.corpora import conll
 from budgetxfer.corpora.annotations import Annotation
+from budgetxfer.corpora.conll import Fields
 from budgetxfer.corpora.corpus import label_name
 from budgetxfer.corpora.spans import Span
 from budgetxfer.files.text import error_at
@@ -12,15 +13,18 @@ from budgetxfer.files.text import error_at
 START = "#FORMAT=WebAnno TSV 3"
 _FIRST_FEATURE = 3  # after the word's number, its offsets and the word
 _BUILT_IN = "de.tudarmstadt."
+_OFFSETS = re.compile(r"\d+-\d+")
 _ESCAPE = re.compile(r"\\(.)")
 _VALUE = re.compile(r"((?:\\.|[^\\|\[])+)(?:\[(\d+)\])?")
 
 
 def read(text: str, name: str) -> Iterator[Annotation]:
     column = _entity_column(text, name)
-    lines = ((number, line.split("\t") if line else []) for number, line in enumerate(text.split("\n"), 1))
-    for rows in conll.sentences((number, cells) for number, cells in lines if not "".join(cells).startswith("#")):
-        yield _sentence(rows, column, name)
+    lines = ((number, [cell.strip() for cell in line.split("\t")]) for number, line in enumerate(text.split("\n"), 1))
+    words = ((number, cells) for number, cells in lines if any(cells) and not cells[0].startswith("#"))
+    # A word's number begins with its sentence's, as in 3-12.
+    for _, rows in groupby(words, lambda row: row[1][0].partition("-")[0]):
+        yield _sentence(list(rows), column, name)
 
 
 def _entity_column(text: str, name: str) -> int:
@@ -37,12 +41,12 @@ def _entity_column(text: str, name: str) -> int:
     return next(iter(found.values()))
 
 
-def _sentence(rows: list[conll.Fields], column: int, name: str) -> Annotation:
+def _sentence(rows: list[Fields], column: int, name: str) -> Annotation:
     text, word_start = "", 0
     spans: dict[str, Span] = {}
     for number, cells in rows:
-        if len(cells) <= column:
-            raise error_at(name, number, "this line has too few columns. Export the document again.")
+        if len(cells) <= column or not _OFFSETS.fullmatch(cells[1]):
+            raise error_at(name, number, "this line lacks the usual columns. Export the document again.")
         if "." not in cells[0]:  # a number such as 1-2.1 is a part of the word before
             word_start = len(text)
             text += _ESCAPE.sub(r"\1", cells[2]) + " "

@@ -81,11 +81,11 @@ def _parts(texts: Iterable[str]) -> Iterator[list[str]]:
 def open_model(address: str) -> TrainedModel:
     store = connect(address)
     for prefix in ("", "model/"):
-        if store.keys(prefix + NGRAMS_FILE):
+        if store.existing([prefix + NGRAMS_FILE]):
             from budgetxfer.modeling.ngrams import NgramModel
 
             return NgramModel.load(store.read(prefix + NGRAMS_FILE), store.location(prefix + NGRAMS_FILE))
-        if store.keys(f"{prefix}config.json"):
+        if store.existing([f"{prefix}config.json"]):
             if "://" not in address:
                 return _open_folder(Path(store.location(prefix)))
             with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:

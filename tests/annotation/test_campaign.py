@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 from collections import Counter
 from pathlib import Path
 
@@ -23,7 +24,7 @@ def sent_tasks(folder):
 
 
 def merged(folder, name, kind):
-    [path] = folder.glob(f"labels/{name}.*")
+    [path] = folder.glob(f"merged/{name}.*")
     return read_corpus(path.read_bytes(), path.name, kind).examples
 
 
@@ -186,6 +187,30 @@ def test_users_text_stays_text_on_the_page(tmp_path):
     run_campaign(tmp_path)
     page = (tmp_path / "status.html").read_text()
     assert "<script>" not in page and 'href="batches/001/a%20%26%20b%20%231.xlsx"' in page
+
+
+@pytest.mark.parametrize("name", ["model/config.json", "merged/train.csv"])
+def test_a_users_own_file_is_never_replaced(tmp_path, name):
+    tiny_campaign(tmp_path, "classification")
+    (tmp_path / name).parent.mkdir()
+    (tmp_path / name).write_text("mine")
+    with pytest.raises(InputError, match="Rename that folder"):
+        run_campaign(tmp_path)
+    assert (tmp_path / name).read_text() == "mine"
+
+
+def test_a_folder_of_format_1_opens_whole(tmp_path):
+    """The archive is what a release wrote. Add one for a new format; never remake it."""
+    shutil.unpack_archive(Path(__file__).with_name("campaign-format-1.zip"), tmp_path)
+    stored, handed_out = json.loads((tmp_path / "records/status.json").read_text()), sent_tasks(tmp_path)
+    (tmp_path / "status.html").unlink()
+    result = run_campaign(tmp_path)
+    assert (result["spent"], result["batch"], sent_tasks(tmp_path)) == (stored["spent"], [], handed_out)
+    assert (result["trained_sentences"], result["tested_sentences"]) == (
+        stored["trained_sentences"],
+        stored["tested_sentences"],
+    )
+    assert [point["words"] for point in result["curve"]] == [point["words"] for point in stored["curve"]] != []
 
 
 def test_a_lost_record_or_a_later_format_is_refused(tmp_path):

@@ -43,7 +43,7 @@ def returned(tmp_path_factory):
 def outputs(folder):
     """A new sheet holds the time at which it was written, so only its name counts."""
     files = {path.relative_to(folder).as_posix(): data for path, data in snapshot(folder).items()}
-    kept = (name for name in files if name.startswith(("returned/", "labels/", "batches/")))
+    kept = (name for name in files if name.startswith(("returned/", "merged/", "batches/")))
     return {name: b"" if name.startswith("batches/002") and name.endswith(".xlsx") else files[name] for name in kept}
 
 

@@ -162,8 +162,13 @@ def test_a_majority_settles_and_a_tie_waits_for_review(folder):
     assert (result["ties"], result["trained_sentences"], result["agreement"][0]["score"]) == (1, 0, 0)
     give(folder, "c.json", with_type([third], "LOC"))
     assert "B-LOC" in labels(folder)[sentence] and "B-PER" not in labels(folder)[sentence]
-    GOLD.fill_sheet(folder / result["review"], folder / "returned/review.xlsx")
-    assert {"B-PER", "B-LOC"} < set(labels(folder)[sentence].split())
+    by_majority, book = labels(folder)[sentence], load_workbook(folder / result["review"])
+    book.save(folder / "returned/review.xlsx")
+    assert labels(folder)[sentence] == by_majority
+    for cell in book["Labels"]["C"]:
+        cell.value = cell.value or "per"
+    book.save(folder / "returned/review.xlsx")
+    assert labels(folder)[sentence] == by_majority.replace("LOC", "PER")
 
 
 def test_several_users_of_one_task_file_each_get_a_vote(folder):

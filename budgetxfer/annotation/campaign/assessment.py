@@ -129,8 +129,10 @@ def doubts(this: Round, model: TrainedModel) -> list[Query]:
     for chance, _, each, rows, unit in sorted(ranked, key=lambda entry: entry[:2])[:MOST_DOUBTS]:
         if chance < DOUBTED_BELOW:
             rows[unit, model.labels.index(units(model.kind, each.example.label)[unit])] = -1e9
-            answers = {"given": each.example.label, "model's alternative": best_labels([rows], model.labels)[0]}
-            found.append(_query(model.kind, each.sentence, f"The model gives this label {chance:.0%}", answers))
+            answers = {"label": each.example.label, "next best": best_labels([rows], model.labels)[0]}
+            found.append(
+                _query(model.kind, each.sentence, f"The model is only {chance:.0%} sure of the label", answers)
+            )
     return found
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from budgetxfer.analysis.wording import count
 from budgetxfer.annotation.campaign import assessment, batches, display, handouts
 from budgetxfer.annotation.campaign.flow import ROUND, last_status, state_of
-from budgetxfer.annotation.campaign.folder import CONFIGURATION, LABELS, MODEL, PAGE, STATUS, Folder
+from budgetxfer.annotation.campaign.folder import CONFIGURATION, MERGED, MODEL, PAGE, STATUS, Folder
 from budgetxfer.annotation.campaign.records import Point
 from budgetxfer.annotation.campaign.rounds import Labelled, Round
 from budgetxfer.annotation.campaign.status import Query, Status
@@ -107,7 +107,7 @@ def _point(run: Run, cell: Cell, this: Round) -> Point:
 
 
 def _write_labels(folder: Folder, name: str, kind: Kind, labelled: Sequence[Labelled]) -> None:
-    key = f"{LABELS}{name}.{'conll' if kind == 'ner' else 'csv'}"
+    key = f"{MERGED}{name}.{'conll' if kind == 'ner' else 'csv'}"
     if not labelled:
         folder.store.delete(key)
     elif kind == "ner":

@@ -1,6 +1,7 @@
 """A campaign's folder or S3 prefix: the one place that knows which file holds what."""
 
 import glob
+import posixpath
 import re
 import secrets
 from contextlib import suppress
@@ -20,7 +21,7 @@ from budgetxfer.files.addresses import public
 from budgetxfer.files.text import check_size
 from budgetxfer.study.yaml_file import check_yaml_size
 
-RETURNED, BATCHES, REVIEWS, MODEL, LABELS = "returned/", "batches/", "reviews/", "model/", "labels/"
+RETURNED, BATCHES, REVIEWS, MODEL, MERGED = "returned/", "batches/", "reviews/", "model/", "merged/"
 PAGE, CONFIGURATION, STATUS, OWN_STORE = "status.html", "label-studio.xml", "records/status.json", "artifacts/"
 _FORMAT_FILE, _BATCH_RECORDS, _HANDED_OUT, _POINTS = (
     "records/format.json",
@@ -28,7 +29,7 @@ _FORMAT_FILE, _BATCH_RECORDS, _HANDED_OUT, _POINTS = (
     "records/handed-out/",
     "records/curve/",
 )
-_OURS = (RETURNED, BATCHES, REVIEWS, MODEL, LABELS, OWN_STORE, PAGE, CONFIGURATION, FILE, "records/")
+_OURS = (RETURNED, BATCHES, REVIEWS, MODEL, MERGED, OWN_STORE, PAGE, CONFIGURATION, FILE, "records/")
 
 
 class File(NamedTuple):
@@ -68,7 +69,21 @@ class Folder:
         if not found:
             where = self.store.location(FILE)
             raise InputError(f"{where}: no file matches '{pattern}' under '{key}'. Add the files, or correct the path.")
+        ours = (self.store.location(name).rstrip("/") + "/" for name in (MERGED, MODEL))
+        if f"{posixpath.normpath(pattern.removeprefix(self.address))}/".startswith((MERGED, MODEL, *ours)):
+            where = self.store.location(FILE)
+            raise InputError(f"{where}: the campaign replaces the files in {MERGED} and {MODEL}. Move '{pattern}' out.")
         return found
+
+    def check_is_ours(self, model: str) -> None:
+        """Refuses a folder in which the campaign would replace the user's own files."""
+        taken = [name for name in (MODEL, MERGED) if self.store.keys(name)]
+        if self.is_local and Path(model).resolve() == Path(self.address, MODEL).resolve():
+            taken = [MODEL]
+        elif self.store.existing([_FORMAT_FILE]):
+            return
+        if taken:
+            raise InputError(f"The campaign writes its own {self.store.location(taken[0])}. Rename that folder.")
 
     def _on_disk(self, pattern: str) -> list[File]:
         root, wanted = Path(self.address), Path(pattern).expanduser()

@@ -51,10 +51,9 @@ def write_review(folder: Folder, campaign: Campaign, queries: Sequence[Query]) -
     if same := [key for key in sheets if key.endswith(f"-{asked}.xlsx")]:
         return same[0]
     number = 1 + max((int(key.removeprefix(REVIEWS).partition("-")[0]) for key in sheets), default=0)
+    beside = _beside(f"{REVIEWER} {number}", campaign.name)
     rows = [
-        row
-        | {"answers": _answers_at(query.answers, unit, campaign), "why": query.why}
-        | _beside(f"{REVIEWER} {number}", campaign.name)
+        row | _answers_at(query.answers, unit, campaign) | {"why": "" if unit else query.why} | beside
         for query in queries
         for unit, row in enumerate(_rows(query.sentence, campaign))
     ]
@@ -86,8 +85,9 @@ def _rows(sentence: Sentence, campaign: Campaign) -> Iterator[dict[str, str]]:
         yield {"sentence_id": sentence.id, "word": sentence.text[start:end], "label": ""}
 
 
-def _answers_at(answers: Mapping[str, str], unit: int, campaign: Campaign) -> str:
+def _answers_at(answers: Mapping[str, str], unit: int, campaign: Campaign) -> dict[str, str]:
+    """What nobody disputes is filled in, so that settling one word does not erase the sentence's other entities."""
     labels = {person: units(campaign.task, label)[unit] for person, label in answers.items()}
     if len(distinct := set(labels.values())) == 1:
-        return "" if distinct == {"O"} else distinct.pop()
-    return "; ".join(f"{person}: {label}" for person, label in labels.items())
+        return {"label": distinct.pop(), "answers": ""}
+    return {"label": "", "answers": "; ".join(f"{person}: {label}" for person, label in labels.items())}

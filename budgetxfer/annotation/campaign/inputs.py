@@ -25,6 +25,7 @@ class Inputs:
 def read_inputs(folder: Folder) -> Inputs:
     config = folder.config_file()
     campaign = read_campaign(config.data, config.name)
+    folder.check_is_ours(campaign.model.id if campaign.model else "")
     text = [file for pattern in campaign.text for file in folder.files(pattern, "text")]
     labelled = [file for pattern in campaign.labelled for file in folder.files(pattern, "labelled")]
     test = folder.files(campaign.test, "test") if campaign.test else []

@@ -16,7 +16,7 @@ _REVIEW = re.compile(rf"{REVIEWER} (\d+)", re.IGNORECASE)
 
 class Verdict(Record):
     label: str | None  # None for a tie
-    answers: dict[str, str]  # by person, or by file where one person's files disagree
+    answers: dict[str, str]  # by person, with each version where one person's files disagree
     is_reviewed: bool = False
 
 
@@ -37,7 +37,12 @@ def merge(kind: Kind, answers: Mapping[str, Sequence[Answer]]) -> tuple[dict[str
             versions[_person(answer, usual_users)].append(answer)
         latest = {person: _latest(its) for person, its in sorted(versions.items())}
         votes = {person: its[0].label for person, its in latest.items() if len(its) == 1}
-        conflicts = {answer.file: answer.label for its in latest.values() if len(its) > 1 for answer in its}
+        conflicts = {
+            f"{person}, version {number} in {answer.file}": answer.label
+            for person, its in latest.items()
+            for number, answer in enumerate(its, 1)
+            if len(its) > 1
+        }
         for first, second in combinations(votes, 2):
             shared[first, second].append((votes[first], votes[second]))
         if reviewed := _review(given):

@@ -23,7 +23,7 @@ from budgetxfer.words import squeezed
 
 _UNLIKELY = 0.001
 _NOTES = {
-    "unfinished": "{file} marks every word, but has {some} with empty cells. Those count as not done.",
+    "unfinished": "{file} has {some} in which only some words have a label. They count as not done.",
     "unclear": (
         "{file} has {some} with no entity, which this export cannot tell from untouched ones. They count as not done, "
         "so the F1 may be a little too high. Return Label Studio's JSON export, or the sheet, to count them."
