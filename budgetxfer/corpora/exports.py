@@ -18,7 +18,8 @@ from budgetxfer.files.table import Row, find_columns, first_rows, missing_column
 from budgetxfer.files.text import check_size, error_at
 from budgetxfer.tasks import Kind
 
-_ROW_KEYS = ("annotation_id", "annotator", "updated_at", *HANDED_OUT)
+_STUDIO_MARKERS = ("annotation_id", "annotator")
+_ROW_KEYS = (*_STUDIO_MARKERS, "updated_at", *HANDED_OUT)
 _SAMPLE = 200  # records
 
 
@@ -62,14 +63,14 @@ def is_hidden(path: str) -> bool:
 
 def _records(file: CorpusFile, kind: Kind) -> list[Annotation] | None:
     sample = [record for _, record in islice(file.records, _SAMPLE)]
-    is_studio = any(isinstance(record.get("data"), dict) or "annotation_id" in record for record in sample)
+    is_studio = any(label_studio.is_task(record) or record.keys() >= set(_STUDIO_MARKERS) for record in sample)
     is_answered = any(span_records.is_prodigy(record, kind) for record in sample)
     if not (is_studio or is_answered or (kind == "ner" and _holds_spans(file))):
         return None
     found: list[Annotation] = []
     for line, record in file.records:
         with _shaped(file.name, line):
-            if isinstance(record.get("data"), dict):
+            if label_studio.is_task(record):
                 found += label_studio.read_task(file.name, line, _text(file, line, record["data"]), record, kind)
             elif is_studio:
                 text, label = _text(file, line, record), _label(file, record, kind)
@@ -82,8 +83,11 @@ def _records(file: CorpusFile, kind: Kind) -> list[Annotation] | None:
 
 def _holds_spans(file: CorpusFile) -> bool:
     """A record that has its own tags may list its spans as well."""
-    keys = dict.fromkeys(key for _, record in islice(file.records, _SAMPLE) for key in record)
-    if "text" not in find_columns(list(keys), {"text": _text_headers(file)}) or "ner_tags" in keys:
+    sample = [record for _, record in file.records[:_SAMPLE]]
+    keys = list(dict.fromkeys(key for record in sample for key in record))
+    columns = find_columns(keys, {"text": _text_headers(file), "label": _label_headers(file, "ner")})
+    tags = (record.get(keys[columns["label"]]) for record in sample if "label" in columns)
+    if "text" not in columns or any(cell and not span_records.has_spans({"spans": cell}) for cell in tags):
         return False
     is_empty = all(record.get("label", record.get("entities")) == [] for _, record in file.records)
     return is_empty or any(span_records.has_spans(record) for _, record in file.records)
@@ -91,7 +95,7 @@ def _holds_spans(file: CorpusFile) -> bool:
 
 def _table(file: CorpusFile, kind: Kind) -> list[Annotation] | None:
     columns = {"text": _text_headers(file), "label": _label_headers(file, kind), **{key: (key,) for key in _ROW_KEYS}}
-    if rows := _rows_with(file, columns, "annotation_id", "text"):
+    if rows := _rows_with(file, columns, "text", *_STUDIO_MARKERS):
         return [_studio_row(row, kind) for row in rows]
     rows = _rows_with(file, sheets.COLUMNS, "sentence_id", "text", "label")
     if rows and sheets.SENTENCE_ID.fullmatch(rows[0]["sentence_id"]):

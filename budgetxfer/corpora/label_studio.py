@@ -48,6 +48,11 @@ def task(data: Mapping[str, str], suggestion: Sequence[Span] | str | None) -> di
     return {"data": data, "predictions": [{"model_version": "budgetxfer", "result": result}]}
 
 
+def is_task(record: Mapping[str, Any]) -> bool:
+    has_answers = not record.keys().isdisjoint({"annotations", "completions", "predictions"})
+    return isinstance(record.get("data"), dict) and (has_answers or record.keys() <= {"id", "data", "meta"})
+
+
 def read_task(name: str, line: int, text: str, record: Mapping[str, Any], kind: Kind) -> Iterator[Annotation]:
     """One record of the full JSON export."""
     untouched = Annotation(name, line, text, "untouched", handed_out=_handed_out(record["data"]))
@@ -93,11 +98,9 @@ def _with_values(signed: Annotation, values: Sequence[Mapping[str, Any]], kind: 
             raise signed.error("this task has more than one class. Give each text one label.")
         if marked and not choices:
             raise signed.error("this task has entities and no class. Check that the file is for this kind of task.")
-        return (
-            replace(signed, state="done", choice=label_name(kind, choices[0]))
-            if choices
-            else replace(signed, state="skipped")
-        )
+        if not choices:
+            return replace(signed, state="skipped")
+        return replace(signed, state="done", choice=label_name(kind, choices[0]))
     if choices and not marked and any(signed.handed_out.values()):
         raise signed.error("this task has a class and no entities. Check that the file is for this kind of task.")
     for value in marked:

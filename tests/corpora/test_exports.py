@@ -100,6 +100,13 @@ def test_a_doccano_zip_lists_every_text_for_every_annotator():
     assert read_corpus(file.getvalue(), "all.zip", "ner").examples == EXPECTED
 
 
+def test_an_ordinary_corpus_is_not_taken_for_an_export():
+    tagged = {"text": "Ama ba", "tokens": ["Ama", "ba"], "tags": ["B-PER", "O"], "spans": [[0, 6, "X"]]}
+    assert read_corpus(json_lines(tagged).encode(), "a.jsonl", "ner").examples == [("Ama ba", "B-PER O")]
+    classed = {"text": "a", "label": "good", "data": {"year": 2020}, "annotation_id": None}
+    assert read_corpus(json_lines(classed).encode(), "a.jsonl", "classification").examples == [("a", "good")]
+
+
 def test_classes_are_settled_by_majority_and_a_tie_is_left_out():
     good, bad = [{"choices": ["Good"]}], [{"choices": ["Bad"]}]
     corpus = read_corpus(

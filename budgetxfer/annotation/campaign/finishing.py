@@ -8,7 +8,7 @@ from budgetxfer.analysis.wording import count
 from budgetxfer.annotation.campaign import assessment, batches, display, handouts
 from budgetxfer.annotation.campaign.flow import ROUND, last_status, state_of
 from budgetxfer.annotation.campaign.folder import CONFIGURATION, MERGED, MODEL, PAGE, STATUS, Folder
-from budgetxfer.annotation.campaign.records import Point
+from budgetxfer.annotation.campaign.records import Batch, Point
 from budgetxfer.annotation.campaign.rounds import Labelled, Round
 from budgetxfer.annotation.campaign.status import Query, Status
 from budgetxfer.artifacts import keys, layout
@@ -46,30 +46,7 @@ def finish(run: Run, settings: Settings) -> Status:
     if cell and point:
         folder.add_point(cell.prediction, point)
 
-    ties, doubts = list(assessment.ties(this, sent)), assessment.doubts(this, model) if model else []
-    review = handouts.write_review(folder, campaign, [*ties, *doubts])
-    status = Status(
-        state=state_of(this.inputs, len(sent), [batch.number for batch in sent]),
-        name=campaign.name,
-        kind=campaign.task,
-        unit=campaign.budget.unit,
-        budget=float(campaign.budget.size),
-        spent=float(batches.spent(sent, campaign.budget.unit, campaign.budget)),
-        money_spent=float(batches.spent(sent, "money", campaign.budget)) if campaign.budget.has_price else None,
-        trained_sentences=len(this.train),
-        trained_words=point.words if point else 0,
-        tested_sentences=len(this.test),
-        has_own_test=bool(campaign.test),
-        model=cell.training if cell else None,
-        **assessment.scores(this, point, folder.points(), sent),
-        shares=list(assessment.shares(this, sent)),
-        agreement=this.agreement,
-        ties=ties,
-        doubts=doubts,
-        review=review,
-        next_step=assessment.next_step(this, sent),
-        notes=[*this.notes, *_notes(run, this, ties, review)],
-    )
+    status = _status(run, folder, this, sent, point, model)
     is_saved = bool(previous and previous.model == status.model and folder.store.existing([f"{MODEL}README.md"]))
     if not is_saved:
         _write_model(folder, model)
@@ -87,6 +64,36 @@ def finish(run: Run, settings: Settings) -> Status:
         file for batch in due if folder.claim(batch) for pair in handouts.batch_files(batch).values() for file in pair
     )
     return status.model_copy(update={"batch": list(map(folder.store.location, files))})
+
+
+def _status(
+    run: Run, folder: Folder, this: Round, sent: Sequence[Batch], point: Point | None, model: TrainedModel | None
+) -> Status:
+    campaign = this.campaign
+    ties, doubts = list(assessment.ties(this, sent)), assessment.doubts(this, model) if model else []
+    review = handouts.write_review(folder, campaign, [*ties, *doubts])
+    return Status(
+        state=state_of(this.inputs, len(sent), [batch.number for batch in sent]),
+        name=campaign.name,
+        kind=campaign.task,
+        unit=campaign.budget.unit,
+        budget=float(campaign.budget.size),
+        spent=float(batches.spent(sent, campaign.budget.unit, campaign.budget)),
+        money_spent=float(batches.spent(sent, "money", campaign.budget)) if campaign.budget.has_price else None,
+        trained_sentences=len(this.train),
+        trained_words=point.words if point else 0,
+        tested_sentences=len(this.test),
+        has_own_test=bool(campaign.test),
+        model=run.plan.cells[0].training if run.plan.cells else None,
+        **assessment.scores(this, point, folder.points(), sent),
+        shares=list(assessment.shares(this, sent)),
+        agreement=this.agreement,
+        ties=ties,
+        doubts=doubts,
+        review=review,
+        next_step=assessment.next_step(this, sent),
+        notes=[*this.notes, *_notes(run, this, ties, review)],
+    )
 
 
 def _point(run: Run, cell: Cell, this: Round) -> Point:
