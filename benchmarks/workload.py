@@ -50,7 +50,7 @@ class Workload:
 
 
 def accuracy(gold: Sequence[str], predicted: Sequence[str]) -> float:
-    """The share of right labels. It scores made-up text, on a machine that may lack seqeval."""
+    """The share of right labels. It scores made-up text, on which a model finds no entity."""
     pairs = zip(" ".join(gold).split(), " ".join(predicted).split(), strict=True)
     return fmean(truth == guess for truth, guess in pairs)
 

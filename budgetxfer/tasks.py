@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import groupby
 from typing import Literal, NamedTuple
 
 Kind = Literal["ner", "classification"]
@@ -57,29 +56,20 @@ class Metric:
         return self.average(list(self.tally(gold, predicted).values()))
 
 
-@lru_cache(maxsize=2**16)
-def _entities(tags: str) -> frozenset[tuple[str, tuple[int, int]]]:
-    """No entity crosses an O, and the runs between them repeat, so seqeval reads each distinct run only once."""
-    found: set[tuple[str, tuple[int, int]]] = set()
-    offset = 0
-    for is_outside, same in groupby(tags.split(" "), "O".__eq__):
-        run = tuple(same)
-        if not is_outside:
-            found |= {(name, (offset + start, offset + end)) for name, start, end in _seqeval_entities(run)}
-        offset += len(run)
-    return frozenset(found)
-
-
-@lru_cache(maxsize=2**16)
-def _seqeval_entities(tags: tuple[str, ...]) -> list[tuple[str, int, int]]:
-    from seqeval.metrics.sequence_labeling import get_entities  # it brings in scikit-learn, which is slow to import
-
-    return get_entities(list(tags))
-
-
 def entities(tags: str) -> list[tuple[str, int, int]]:
-    """Each entity's type, first word and last word, from left to right, as the metric reads them."""
-    return sorted(((name, *place) for name, place in _entities(tags)), key=lambda entity: entity[1])
+    """Each entity's type, first word and last word. As in seqeval, a stray I- tag begins an entity."""
+    found: list[tuple[str, int, int]] = []
+    for word, tag in enumerate(tags.split(" ")):
+        if tag.startswith("I-") and found and found[-1][::2] == (tag[2:], word - 1):
+            found[-1] = (tag[2:], found[-1][1], word)
+        elif tag not in ("O", ""):
+            found.append((tag[2:], word, word))
+    return found
+
+
+@lru_cache(maxsize=2**16)
+def _entities(tags: str) -> frozenset[tuple[str, Hashable]]:
+    return frozenset((name, (first, last)) for name, first, last in entities(tags))
 
 
 def _class(label: str) -> frozenset[tuple[str, Hashable]]:

@@ -53,6 +53,8 @@ def load_trained(folder: Path) -> tuple[PreTrainedModel, Kind]:
     model, absent = _from_pretrained(folder, config, kind)
     if absent:
         raise InputError(f"The model in {folder} is not trained for entities or classes: it lacks {min(absent)}.")
+    if kind == "ner" and (odd := [tag for tag in labels_of(model) if tag != "O" and tag[:2] not in ("B-", "I-")]):
+        raise InputError(f"The model in {folder} has the tag '{odd[0]}'. Only O, B- and I- tags can be read.")
     return model, kind
 
 
