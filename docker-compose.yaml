@@ -11,7 +11,7 @@ x-airflow: &airflow
   working_dir: /studies
   env_file:
     - {path: .env, required: false}  # your BUDGETXFER_* settings, HF_TOKEN
-  environment:
+  environment: &environment
     BUDGETXFER_STORE: s3://budgetxfer/artifacts
     AWS_ENDPOINT_URL: http://seaweedfs:8333
     AWS_SHARED_CREDENTIALS_FILE: /secrets/aws-credentials
@@ -39,7 +39,11 @@ x-health: &health {interval: 5s, timeout: 20s, retries: 3, start_period: 5m}
 services:
   secrets:
     image: budgetxfer-airflow:0.1.0
-    build: {context: ., dockerfile: docker/Dockerfile, target: airflow}
+    build:
+      context: .
+      dockerfile: docker/Dockerfile
+      target: airflow
+      args: {TORCH_BUILD: cpu}  # docker-compose.gpu.yaml changes it
     pull_policy: build
     command: python /opt/airflow/compose.py secrets
     volumes: [secrets:/secrets]
@@ -93,6 +97,9 @@ services:
   scheduler:
     <<: *airflow
     command: airflow scheduler
+    environment:
+      <<: *environment
+      AIRFLOW__API__BASE_URL: http://localhost:${BUDGETXFER_UI_PORT:-8080}  # for the links in tasks' logs
     healthcheck:
       <<: *health
       test: [CMD, python, /opt/airflow/compose.py, healthy, scheduler]

@@ -30,7 +30,12 @@ study = Param(
     description=f"The path of a study file, or one of: {', '.join(bundled_studies())}.",
 )
 narrowing = {
-    name: Param(None, type=["array", "null"], title=f"Only these {name}", description="One a line; empty keeps all.")
+    name: Param(
+        None,
+        type=["array", "null"],
+        title=f"Only these {name}",
+        description="Separated by lines or commas. Empty keeps all.",
+    )
     for name in operators.NARROWING
 }
 

@@ -26,7 +26,12 @@ RUN pip install --no-deps --root /package /source \
 FROM base AS worker-dependencies
 COPY constraints.txt /opt/requirements/
 COPY --from=requirements worker.txt /opt/requirements/
-RUN pip install -c /opt/requirements/constraints.txt -r /opt/requirements/worker.txt
+# One of torch's own builds, such as cpu or cu126, in place of PyPI's.
+ARG TORCH_BUILD=
+RUN if [ -n "$TORCH_BUILD" ]; then \
+      pip install -c /opt/requirements/constraints.txt --no-deps --index-url "https://download.pytorch.org/whl/$TORCH_BUILD" torch; \
+    fi \
+    && pip install -c /opt/requirements/constraints.txt -r /opt/requirements/worker.txt
 
 FROM worker-dependencies AS worker
 COPY --from=package /package /

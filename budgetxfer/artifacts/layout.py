@@ -36,6 +36,10 @@ def raw(file_hash: str) -> str:
     return f"raw/{file_hash}.gz"
 
 
+def fetched(key: str) -> str:
+    return f"fetched/{key}.json.gz"
+
+
 def reading(key: str) -> str:
     return f"readings/{key}.json.gz"
 
@@ -86,5 +90,8 @@ def in_run(run_id: str, name: str) -> str:
 
 
 def pointer(study: str, name: str, *, shorten: bool = True) -> str:
-    """`latest` names the study's last complete run, and `started` its last run over the whole grid."""
+    """`latest` names the study's last complete run, and `started` its last run over the whole grid.
+
+    `refused` is no run: it has the data with which a run could not start.
+    """
     return f"{STUDIES}{segment(study, shorten=shorten)}/{name}.json"

@@ -68,6 +68,8 @@ class Manifest(Record):
     previous: str | None  # the study's latest complete run when this one started
     needs: Mapping[str, Sequence[str]] | None = None  # what each strategy read, so that no plugin is needed to tell
     campaign: str | None = None  # the address of the campaign that the run trains for
+    only_planning: bool = False
+    dag_run: str | None = None  # Airflow's id for the run
 
     @field_validator("study", mode="before")
     @classmethod

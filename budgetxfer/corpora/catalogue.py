@@ -13,6 +13,7 @@ class Entry:
     provenance: Provenance
     address: str  # of the folder that holds its files, with {revision} where the commit goes
     labels: tuple[str, ...] = ()
+    repository: str | None = None  # for git, which knows its branches
 
 
 _GITHUB = "https://raw.githubusercontent.com"
@@ -28,6 +29,7 @@ CATALOGUE = {
         ),
         _GITHUB + "/masakhane-io/masakhane-ner/{revision}/MasakhaNER2.0/data",
         ("DATE", "LOC", "ORG", "PER"),
+        "https://github.com/masakhane-io/masakhane-ner.git",
     ),
     "afrisenti": Entry(
         Provenance(
@@ -38,6 +40,7 @@ CATALOGUE = {
         ),
         _GITHUB + "/afrisenti-semeval/afrisent-semeval-2023/{revision}/data",
         ("negative", "neutral", "positive"),
+        "https://github.com/afrisenti-semeval/afrisent-semeval-2023.git",
     ),
     "sib200": Entry(
         Provenance(
@@ -48,6 +51,7 @@ CATALOGUE = {
         ),
         _GITHUB + "/dadelani/sib-200/{revision}/data/annotated",
         ("entertainment", "geography", "health", "politics", "science/technology", "sports", "travel"),
+        "https://github.com/dadelani/sib-200.git",
     ),
     "flores200": Entry(
         Provenance(

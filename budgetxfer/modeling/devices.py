@@ -3,19 +3,24 @@
 import torch
 
 from budgetxfer.errors import InputError
+from budgetxfer.modeling.gpus import gpu_problem
 
 DTYPES = {"fp32": torch.float32, "bf16": torch.bfloat16, "fp16": torch.float16}
 _FIRST_WITH_TENSOR_CORES = (7, 0)
 
 
 def choose_device(wanted: str = "auto") -> torch.device:
+    if wanted == "cpu":
+        return torch.device("cpu")
+    if problem := gpu_problem():
+        raise InputError(problem)
     has_gpu = torch.cuda.is_available()
     if wanted == "cuda" and not has_gpu:
         raise InputError(
             "A GPU was asked for and this worker sees none. Check the driver, the container runtime and that torch is "
             "a CUDA build, or ask for no GPU."
         )
-    return torch.device("cuda" if has_gpu and wanted != "cpu" else "cpu")
+    return torch.device("cuda" if has_gpu else "cpu")
 
 
 def choose_precision(wanted: str, device: torch.device, model_type: str = "") -> str:

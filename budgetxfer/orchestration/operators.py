@@ -1,10 +1,12 @@
 """The stages as Airflow operators. Each imports its stage when it runs, so that parsing a DAG stays quick."""
 
 import logging
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any
 
 from airflow.sdk import Asset, task
+from airflow.sdk.configuration import conf
 from airflow.sdk.exceptions import AirflowSkipException
 
 from budgetxfer.artifacts.records import Job
@@ -12,6 +14,7 @@ from budgetxfer.artifacts.runs import Run
 from budgetxfer.artifacts.store import open_store
 from budgetxfer.errors import InputError, unknown
 from budgetxfer.orchestration.failures import plain_failures
+from budgetxfer.pipeline.run_state import recording_stop
 from budgetxfer.settings import load_settings
 from budgetxfer.study.file import load_study
 from budgetxfer.study.plugins import load_plugins
@@ -34,25 +37,43 @@ def mapped(jobs: Iterable[Job]) -> list[MappedJob]:
     return [{"label": job.label.replace("{", "(").replace("}", ")")[:250], "keys": job.keys} for job in jobs]
 
 
+@contextmanager
+def _reading(run_id: str, stage: str) -> Iterator[Run]:
+    """For a stage that can find fault with the data."""
+    try:
+        with recording_stop(run := open_run(run_id), stage):
+            yield run
+    except InputError as error:
+        frozen = "This run keeps the study and the data that it started with, so clearing the task will not help."
+        raise InputError(f"{error}\n{frozen} After you correct them, trigger a new run.") from None
+
+
 def _dataset(run: Run, job: MappedJob) -> str:
     return sorted(run.manifest.datasets)[int(job["keys"][0])]
 
 
 @task
 @plain_failures()
-def start(params: Mapping[str, Any] | None = None) -> str:
+def start(params: Mapping[str, Any] | None = None, run_id: str | None = None) -> str:
     form, valid = params or {}, ("study", *NARROWING)
     if misspelt := [name for name in form if name not in valid]:  # Airflow itself accepts any key
         raise InputError(f"The run's configuration has an {unknown('key', misspelt[0], valid)}")
     from budgetxfer.pipeline.stages.ingest import start
     from budgetxfer.pipeline.stages.train import check_precision
+    from budgetxfer.pipeline.stages.watch import note_refusal
 
-    settings, study = load_settings(), load_study(form["study"])
+    settings, study = load_settings(), load_study(form["study"].strip())
     # The trigger form sends a list's blank lines too.
     part = study.narrowed(**{name: [line for line in form[name] or () if str(line).strip()] for name in NARROWING})
-    if settings.runner == "local":
-        check_precision(part, settings)
-    return start(open_store(settings.store), part, settings, narrowed=part != study).id
+    store = open_store(settings.store)
+    try:
+        if settings.runner == "local":
+            check_precision(part, settings)
+        return start(store, part, settings, narrowed=part != study, dag_run=run_id).id
+    except InputError:
+        if part == study:
+            note_refusal(store, study, settings)
+        raise
 
 
 @task
@@ -67,7 +88,8 @@ def list_datasets(run: str) -> list[MappedJob]:
 def ingest(run: str, job: MappedJob) -> None:
     from budgetxfer.pipeline.stages.ingest import ingest
 
-    ingest(opened := open_run(run), _dataset(opened, job))
+    with _reading(run, f"ingest {job['keys'][0]}") as opened:
+        ingest(opened, _dataset(opened, job))
 
 
 @task(map_index_template=JOB_LABEL)
@@ -75,7 +97,8 @@ def ingest(run: str, job: MappedJob) -> None:
 def validate(run: str, job: MappedJob) -> None:
     from budgetxfer.pipeline.stages.validate import validate
 
-    validate(opened := open_run(run), _dataset(opened, job), load_settings())
+    with _reading(run, f"validate {job['keys'][0]}") as opened:
+        validate(opened, _dataset(opened, job), load_settings())
 
 
 @task
@@ -91,7 +114,8 @@ def list_models(run: str) -> list[MappedJob]:
 def similarity(run: str, job: MappedJob) -> None:
     from budgetxfer.pipeline.stages.similarity import measure
 
-    measure(open_run(run), job["keys"], load_settings())
+    with recording_stop(opened := open_run(run), f"similarity {job['keys'][0]}"):
+        measure(opened, job["keys"], load_settings())
 
 
 @task(trigger_rule="none_failed")  # cached similarities leave an empty mapping, which Airflow marks as skipped
@@ -99,7 +123,8 @@ def similarity(run: str, job: MappedJob) -> None:
 def plan(run: str) -> str:
     from budgetxfer.pipeline.stages.plan import plan
 
-    plan(open_run(run))
+    with _reading(run, "plan") as opened:
+        plan(opened)
     return run
 
 
@@ -144,7 +169,10 @@ def report(run: str | None) -> None:
         raise AirflowSkipException("The run stopped before its plan, so there is nothing to report.")
     from budgetxfer.pipeline.stages.report import report
 
-    log.info("The report is at %s", report(open_run(run)))
+    with recording_stop(opened := open_run(run), "report"):
+        log.info("The report is at %s", report(opened))
+    airflow = conf.get("api", "base_url", fallback=None) or "http://localhost:8080"
+    log.info("In Airflow's UI: %s/budgetxfer/runs/%s/report.html", airflow.rstrip("/"), run)
 
 
 @task(trigger_rule="none_failed")

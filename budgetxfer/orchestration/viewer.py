@@ -1,16 +1,21 @@
 """The Budget-Xfer page in Airflow's UI: the campaigns and the store's runs, with their pages and files."""
 
 import io
-import mimetypes
 import zipfile
 from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any
+from urllib.parse import quote, urlencode
 
+from airflow.api_fastapi.app import API_ROOT_PATH
 from airflow.api_fastapi.core_api.security import requires_access_dag
-from fastapi import Depends, FastAPI, Request
-from fastapi.responses import HTMLResponse, PlainTextResponse, Response
+from airflow.models import DagRun
+from airflow.utils.session import create_session
+from fastapi import Depends, FastAPI, HTTPException, Request
+from fastapi.exception_handlers import http_exception_handler
+from fastapi.responses import HTMLResponse, PlainTextResponse, RedirectResponse, Response
 from jinja2 import Template
+from sqlalchemy import select
 
 from budgetxfer.annotation.campaign import watching
 from budgetxfer.annotation.campaign.flow import last_status
@@ -18,8 +23,11 @@ from budgetxfer.annotation.campaign.folder import BATCHES, CONFIGURATION, PAGE, 
 from budgetxfer.artifacts.runs import RUN_ID, Run, pointed_run
 from budgetxfer.artifacts.store import Missing, Store, open_store
 from budgetxfer.errors import InputError, WorkFailed
+from budgetxfer.pipeline.run_state import run_state
 from budgetxfer.settings import load_settings
+from budgetxfer.study.file import dump_study
 
+FULL = "budgetxfer_full"
 PAGE_SIZE = 25
 # Reports quote users' data and are served from Airflow's origin. With no script, form or request of their own, they
 # cannot act as the viewer. They keep the origin only so that their links carry the login cookie.
@@ -31,7 +39,7 @@ HEADERS = {
 }
 
 # A plugin's routes are open to everyone unless they ask for a login.
-may_read_dag = requires_access_dag("GET", param_dag_id="budgetxfer_full")
+may_read_dag = requires_access_dag("GET", param_dag_id=FULL)
 may_read_campaigns = requires_access_dag("GET", param_dag_id="budgetxfer_campaign")
 app = FastAPI(dependencies=[Depends(may_read_dag)], openapi_url=None)
 
@@ -56,9 +64,25 @@ def _describe(run: Run) -> dict[str, Any]:
         "id": run.id,
         "manifest": run.manifest,
         "is_latest": latest is not None and latest.id == run.id,
-        "has_report": "report.html" in _report_files(run),
-        "failures": len(run.failures()),
+        "state": run_state(run, _airflow_state(run.manifest.dag_run)),
     }
+
+
+def _airflow_state(dag_run: str | None) -> str | None:
+    with create_session() as session:
+        query = select(DagRun.state).where(DagRun.dag_id == FULL, DagRun.run_id == dag_run)
+        return session.scalar(query)
+
+
+def _page(html: bytes) -> Response:
+    """A stored page, with a way back to the list. Both kinds lie two folders below it."""
+    back = b'<p style="margin:0 0 .5rem"><a href="../../">&larr; All runs and campaigns</a></p>'
+    return HTMLResponse(html.replace(b"<body>", b"<body>" + back, 1), headers=HEADERS)
+
+
+def _attachment(data: bytes, name: str) -> Response:
+    disposition = {"Content-Disposition": f"attachment; filename*=UTF-8''{quote(name, safe='')}"}
+    return Response(data, media_type="application/octet-stream", headers=HEADERS | disposition)
 
 
 def _describe_campaign(store: Store, name: str, address: str) -> dict[str, Any]:
@@ -92,9 +116,9 @@ def show_campaign_file(campaign: str, name: str) -> Response:
     if address is None or not (name == PAGE or is_handout):
         raise Missing("There is no such campaign file.")
     data = Folder(address).store.read(name)
-    if name == PAGE:
-        return HTMLResponse(data, headers=HEADERS)
-    return Response(data, media_type="application/octet-stream", headers=HEADERS)
+    return (
+        _page(data) if name == PAGE else _attachment(data, f"{campaign}-{name.removeprefix(BATCHES).replace('/', '-')}")
+    )
 
 
 @app.get("/runs/{run_id}.zip")
@@ -107,19 +131,28 @@ def download_report(run: Annotated[Run, Depends(_run)]) -> Response:
     with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
         for name, data in stored_files(run).items():
             archive.writestr(f"{run.id}/{name}", data)
-    attachment = {"Content-Disposition": f'attachment; filename="budgetxfer-{run.id}.zip"'}
-    return Response(buffer.getvalue(), media_type="application/zip", headers=HEADERS | attachment)
+    return _attachment(buffer.getvalue(), f"budgetxfer-{run.id}.zip")
 
 
 @app.get("/runs/{run_id}/{name:path}")
 def show_file(run: Annotated[Run, Depends(_run)], name: str) -> Response:
-    if name not in _report_files(run):
+    if name in _report_files(run):
+        data = run.store.read(run.report_key(name))
+    elif name == "study.yaml":  # a run with no report has one too
+        data = dump_study(run.study).encode()
+    else:
         raise Missing("This run's report has no such file.")
-    media_type = mimetypes.guess_type(name)[0] or "application/octet-stream"
-    return Response(run.store.read(run.report_key(name)), media_type=media_type, headers=HEADERS)
+    return _page(data) if name == "report.html" else _attachment(data, f"budgetxfer-{run.id}-{name.rpartition('/')[2]}")
 
 
 @app.exception_handler(InputError)
 @app.exception_handler(WorkFailed)
 def explain(request: Request, error: Exception) -> Response:
     return PlainTextResponse(str(error), 404 if isinstance(error, Missing) else 503, headers=HEADERS)
+
+
+@app.exception_handler(HTTPException)
+async def ask_for_a_login(request: Request, error: HTTPException) -> Response:
+    if error.status_code == 401 and "text/html" in request.headers.get("accept", ""):
+        return RedirectResponse(f"{API_ROOT_PATH}api/v2/auth/login?{urlencode({'next': request.url.path})}")
+    return await http_exception_handler(request, error)

@@ -8,6 +8,7 @@ from pathlib import Path
 from budgetxfer.artifacts.runs import Run
 from budgetxfer.artifacts.store import open_store
 from budgetxfer.errors import WorkFailed
+from budgetxfer.pipeline.run_state import recording_stop
 from budgetxfer.pipeline.stages import base, finish, ingest, plan, similarity, train, validate
 from budgetxfer.progress import show_log
 from budgetxfer.settings import Settings, load_settings
@@ -50,12 +51,13 @@ def run_study(
     if store is not None:
         settings = settings.model_copy(update={"store": str(store)})
     run = prepare(study, settings, targets=targets, models=models, strategies=strategies, seeds=seeds)
-    # Each failure is logged and reported, and `finish` raises for them all.
-    with suppress(WorkFailed):
-        base.train(run, [key for job in base.pending(run) for key in job.keys], settings)
-    with suppress(WorkFailed):
-        train.train(run, run.plan.pending, settings)
-    location = report.report(run)
+    with recording_stop(run, "train"):
+        # Each failure is logged and reported, and `finish` raises for them all.
+        with suppress(WorkFailed):
+            base.train(run, [key for job in base.pending(run) for key in job.keys], settings)
+        with suppress(WorkFailed):
+            train.train(run, run.plan.pending, settings)
+        location = report.report(run)
     finish.finish(run)
     results = run.store.location(run.report_key("results.csv"))
     return Outcome(run.id, location, results, report.headline(run), len(run.plan.pending))
@@ -67,12 +69,12 @@ def prepare(study: str | Path, settings: Settings, *, only_planning: bool = Fals
     part = whole.narrowed(**narrowing)
     if not only_planning:
         train.check_precision(part, settings)
-    # A run that will train nothing must not tell the watcher that this data has been dealt with.
-    run = ingest.start(open_store(settings.store), part, settings, narrowed=only_planning or part != whole)
-    for dataset in run.manifest.datasets:
-        ingest.ingest(run, dataset)
-        validate.validate(run, dataset, settings)
-    for job in similarity.pending(run):
-        similarity.measure(run, job.keys, settings)
-    plan.plan(run)
+    run = ingest.start(open_store(settings.store), part, settings, narrowed=part != whole, only_planning=only_planning)
+    with recording_stop(run, "plan"):
+        for dataset in run.manifest.datasets:
+            ingest.ingest(run, dataset)
+            validate.validate(run, dataset, settings)
+        for job in similarity.pending(run):
+            similarity.measure(run, job.keys, settings)
+        plan.plan(run)
     return run

@@ -266,7 +266,8 @@ class Study(Section):
 
 def _keep(what: str, wanted: Sequence[Any] | None, items: Iterable[Any], name: Callable[[Any], str] = str) -> tuple:
     by_name = {name(item): item for item in items}
-    chosen = [str(value).strip() for value in wanted or by_name]
+    lines = (str(value).strip() for value in wanted or by_name)
+    chosen = [part.strip() for line in lines for part in ([line] if line in by_name else line.strip(",").split(","))]
     for value in chosen:
         if value not in by_name:
             raise InputError(f"Cannot narrow the study: {unknown(what, value, by_name)}")

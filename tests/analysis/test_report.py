@@ -101,7 +101,9 @@ def test_the_page_and_the_headline_carry_the_warnings(awkward):
 def test_names_stay_text_and_secrets_stay_out(awkward):
     _, folder, page = awkward
     assert all(name in page for name in NAMES)
-    assert not re.search(r'<script|<b>real|(src|href)="(?!data:|#)', (folder / "report.html").read_text())
+    assert not re.search(
+        r'<script|<b>real|(src|href)="(?!data:|#|tables/|figures/)', (folder / "report.html").read_text()
+    )
     for path in folder.rglob("*.csv"):
         assert not any(value.startswith("=") for row in rows(path) for value in row.values())
     assert not any(b"hush" in path.read_bytes() for path in folder.rglob("*.*"))

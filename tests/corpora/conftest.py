@@ -61,8 +61,12 @@ class Handler(BaseHTTPRequestHandler):
         self.server.asked.append(self.path)
         faults = self.server.faults.get(path)
         fault = faults.pop(0) if faults else None
+        if fault == "drop":
+            return
         body = self.server.files.get(path)
         self.send_response(fault if isinstance(fault, int) else 404 if body is None else 200)
+        if fault == 429:
+            self.send_header("Retry-After", "1")
         self.send_header("Content-Length", str(len(body or b"")))
         self.end_headers()
         self.wfile.write((body or b"")[: 10 if fault == "cut" else None])
@@ -73,8 +77,8 @@ class Handler(BaseHTTPRequestHandler):
 
 @pytest.fixture
 def server(monkeypatch):
-    """Serves `files`. `faults` lists what goes wrong at a path's next requests: a status, or "cut"."""
-    monkeypatch.setattr(download, "RETRY_PAUSES", (0, 0))
+    """Serves `files`. `faults` lists what goes wrong at a path's next requests: a status, "cut" or "drop"."""
+    monkeypatch.setattr(download, "BACKOFF_SECONDS", 0)
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as web:
         web.files, web.faults, web.asked = {}, {}, []
         web.address = f"http://127.0.0.1:{web.server_port}"

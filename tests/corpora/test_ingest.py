@@ -3,6 +3,7 @@ import json
 import logging
 import shutil
 import tarfile
+import time
 from dataclasses import replace
 
 import pytest
@@ -10,9 +11,9 @@ import pytest
 from budgetxfer.artifacts import keys, layout
 from budgetxfer.artifacts.runs import load_examples, pointed_run
 from budgetxfer.artifacts.store import connect
-from budgetxfer.corpora import catalogue, listing
+from budgetxfer.corpora import catalogue, download, listing
 from budgetxfer.corpora.sources import read_split
-from budgetxfer.errors import InputError
+from budgetxfer.errors import InputError, WorkFailed
 from budgetxfer.pipeline.stages import ingest, watch
 from budgetxfer.settings import Settings
 from budgetxfer.study.schema import Dataset
@@ -32,12 +33,20 @@ def sentiment_files(project):
 def catalogued(project, server, monkeypatch):
     """Makes `afrisenti` the tiny data, pinned and published on the local server."""
     files = sentiment_files(project)
-    entry = replace(catalogue.CATALOGUE["afrisenti"], address=server.address + "/{revision}")
+    entry = replace(
+        catalogue.CATALOGUE["afrisenti"], address=server.address + "/{revision}", repository=server.address + "/git"
+    )
     monkeypatch.setitem(catalogue.CATALOGUE, "afrisenti", entry)
     monkeypatch.setattr(listing, "checksums", lambda name: {path: keys.sha256(data) for path, data in files.items()})
-    for revision in (entry.provenance.revision, "main"):
-        server.files |= {f"/{revision}/{path}": data for path, data in files.items()}
+    publish(server, entry.provenance.revision, files)
     return f"/{entry.provenance.revision}"
+
+
+def publish(server, commit, files):
+    """Moves `main` to a commit with these files."""
+    server.files |= {f"/{commit}/{path}": data for path, data in files.items()}
+    references = f"0000015b{commit} HEAD\0symref=HEAD:refs/heads/main\n003d{commit} refs/heads/main\n0000"
+    server.files["/git/info/refs"] = f"001e# service=git-upload-pack\n{references}".encode()
 
 
 def test_a_run_is_frozen_when_it_starts(project):
@@ -95,9 +104,30 @@ def test_a_download_survives_faults_and_is_not_repeated(project, server, catalog
     assert server.asked == []
 
 
-def test_an_unreachable_source_names_the_mirror_setting(project, server, catalogued):
-    server.faults[f"{catalogued}/bbb/train.tsv"] = [503] * 3
-    with pytest.raises(InputError, match=r"HTTP 503.*BUDGETXFER_MIRROR"):
+def test_a_busy_server_is_given_the_time_that_it_asks_for(server):
+    server.files["/a"], server.faults["/a"] = b"data", [429]
+    started = time.monotonic()
+    assert download.fetch(f"{server.address}/a") == b"data"
+    assert time.monotonic() - started >= 1
+
+
+def test_a_lasting_fault_is_no_bad_input_and_a_rerun_resumes(project, server, catalogued):
+    study, last = project.study({"name": "afrisenti", "revision": "main"}), f"{catalogued}/ddd/train.tsv"
+    server.faults[last] = [503] * 6
+    with pytest.raises(WorkFailed, match=r"HTTP 503.*resumes") as failure:
+        project.prepare(study)
+    assert "MIRROR" not in str(failure.value)
+    server.asked.clear()
+    project.prepare(study)
+    assert [path for path in server.asked if path.endswith(".tsv")] == [last]
+
+
+def test_only_a_server_that_never_answers_names_the_mirror_setting(project, server, catalogued):
+    server.faults[f"{catalogued}/bbb/train.tsv"] = ["drop"] * 6
+    with pytest.raises(WorkFailed, match=r"no answer.*BUDGETXFER_MIRROR"):
+        project.prepare(project.study("afrisenti"))
+    server.faults[f"{catalogued}/bbb/train.tsv"] = [403]
+    with pytest.raises(InputError, match="refused"):
         project.prepare(project.study("afrisenti"))
 
 
@@ -114,13 +144,36 @@ def test_a_mirror_is_held_to_the_checksums_unless_a_revision_is_set(project, ser
 def test_the_watcher_follows_a_branch(project, server, catalogued):
     study = project.study({"name": "afrisenti", "revision": "main"})
     assert watch.changes(project.store, study, Settings()) == ["the study study has not run yet"]
-    project.prepare(study)
+    assert project.prepare(study).manifest.datasets["mood"].provenance.revision == catalogued[1:]
+    server.asked.clear()
     assert watch.changes(project.store, study, Settings()) == []
-    server.files["/main/ccc/train.tsv"] += b"new text\tunheard of\n"
+    assert server.asked == ["/git/info/refs?service=git-upload-pack"]
+    with pytest.raises(InputError, match=r"unknown branch or tag 'mian'\. Did you mean 'main'"):
+        project.prepare(project.study({"name": "afrisenti", "revision": "mian"}))
+    project.append("sentiment/ccc/train.tsv", "new text\tunheard of\n")
+    publish(server, "c" * 40, sentiment_files(project))
     assert watch.changes(project.store, study, Settings()) == ["mood ccc train changed"]
     with pytest.raises(InputError, match="unknown labels"):
         project.prepare(study)
     assert watch.changes(project.store, study, Settings()) == []
+
+
+def test_the_watcher_launches_a_run_that_cannot_start_only_once(project):
+    study = project.study(models={"tiny": "./nowhere"})
+    watch.note_refusal(project.store, study, Settings())
+    assert watch.changes(project.store, study, Settings()) == []
+    assert watch.changes(project.store, project.study(), Settings())
+    project.append("sentiment/ccc/train.tsv", "new text\tpositive\n")
+    assert watch.changes(project.store, study, Settings())
+
+
+def test_the_watcher_carries_on_when_its_last_run_is_deleted(project):
+    shutil.rmtree(project.store.location(project.prepare().key("")))
+    assert watch.changes(project.store, project.study(), Settings()) == [
+        "the last run of study is no longer in the store"
+    ]
+    project.prepare()
+    assert watch.changes(project.store, project.study(), Settings()) == []
 
 
 def test_the_watcher_follows_folders_and_matrices_and_ignores_narrowed_runs(project):
@@ -136,7 +189,7 @@ def test_the_watcher_follows_folders_and_matrices_and_ignores_narrowed_runs(proj
 
 def test_an_address_is_read_and_its_secrets_are_never_kept(project, server, caplog):
     server.files |= {f"/{path}": data for path, data in sentiment_files(project).items()}
-    server.faults["/bbb/train.tsv"] = [500]
+    server.faults["/bbb/train.tsv"] = [500, "drop", "cut"]
     path = server.address.replace("//", "//me:hunter2@") + "/{language}/{split}.tsv?token=hunter2"
     run = project.prepare(project.study({"path": path, "languages": ["aaa", "bbb"]}))
     assert counts(run) == {"aaa": 24, "bbb": 30}

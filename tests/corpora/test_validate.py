@@ -68,9 +68,10 @@ def test_the_case_of_a_splits_file_name_does_not_matter(project):
     assert ("bbb", "train") in {(corpus.language, corpus.split) for corpus in project.prepare().corpora("mood")}
 
 
-def test_character_spans_are_refused_with_the_way_out():
-    with pytest.raises(InputError, match=r"line 1: these are character spans.*CoNLL"):
-        read_corpus(b'{"text": "Amina ta tafi", "label": [[0, 5, "PER"]]}', "export.jsonl", "ner")
+def test_spans_without_their_text_are_refused_with_the_way_out():
+    record = b'{"tokens": ["Ada", "ta"], "label": [[0, 3, "PER"]]}'
+    with pytest.raises(InputError, match=r"line 1: these are spans.*'text'"):
+        read_corpus(record, "a.jsonl", "ner")
 
 
 def test_a_rare_label_is_a_typo_only_beside_a_common_one_that_it_resembles():

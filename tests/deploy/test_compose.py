@@ -13,7 +13,7 @@ from budgetxfer.artifacts.runs import Run, pointed_run
 from tests.annotation.annotators import tiny_campaign
 from tests.deploy.commands import wait_for
 from tests.deploy.stack import CAMPAIGNS, FULL, WATCH
-from tests.deploy.studies import assert_equals_a_local_run, s3_store, upload
+from tests.deploy.studies import assert_equals_a_local_run, s3_store, two_cells, upload
 
 pytestmark = pytest.mark.deploy
 
@@ -67,7 +67,8 @@ def test_a_user_triggers_a_study_and_reads_its_report(stack, page, tmp_path):
     page.get_by_role("button", name="Trigger").first.click()
     form = page.get_by_role("dialog")
     expect(form.locator("#element_study")).to_have_value("study.yaml")
-    form.locator("#element_seeds").fill("1\n")
+    form.locator("#element_study").fill("study.yaml ")
+    form.locator("#element_seeds").fill("1, 1\n")
     page.screenshot(path=tmp_path / "1-form.png")
     form.get_by_role("button", name="Trigger").click()
     (dag_run,) = wait_for("the run to appear", lambda: stack.dag_runs(FULL).keys() - before.keys())
@@ -85,14 +86,24 @@ def test_a_user_triggers_a_study_and_reads_its_report(stack, page, tmp_path):
     viewer = page.frame_locator("iframe")
     row = viewer.get_by_role("row").filter(has_text=run.id)
     expect(row).to_contain_text("Latest complete run")
-    page.screenshot(path=tmp_path / "3-runs.png")
     with page.expect_download() as download:
         row.get_by_role("link", name="All files").click()
     with zipfile.ZipFile(download.value.path()) as archive:
         assert archive.read(f"{run.id}/results.csv") == stack.store.read(run.report_key("results.csv"))
+    expect(row).to_contain_text("sentiment: ")
+    page.screenshot(path=tmp_path / "3-runs.png")
     row.get_by_role("link", name="Open").click()
     expect(viewer.locator("body")).to_contain_text("all-from-best")
     page.screenshot(path=tmp_path / "4-report.png")
+    with page.expect_download() as download:
+        viewer.get_by_role("link", name="LaTeX").first.click()
+    assert download.value.suggested_filename.startswith(f"budgetxfer-{run.id}-")
+    viewer.get_by_role("link", name="All runs").click()
+    row.get_by_role("link", name="Airflow run").click()
+    expect(viewer.get_by_role("link", name="finish").last).to_be_visible()
+    page.goto("about:blank")
+
+    assert f"/budgetxfer/runs/{run.id}/report.html" in "".join(stack.task_log(dag_run, "report"))
 
     assert f"The report is at s3://budgetxfer/artifacts/{run.report_key('report.html')}" in stack.task_log(
         dag_run, "report"
@@ -125,6 +136,12 @@ def test_a_script_in_a_report_does_not_run(stack, page):
     assert page.inner_text("body") == "inert"
 
 
+def test_a_reader_who_is_logged_out_gets_the_login_page(stack, latest):
+    address = f"{stack.url}/budgetxfer/runs/{latest.id}/report.html"
+    answer = requests.get(address, headers={"Accept": "text/html"})
+    assert answer.ok and urlsplit(answer.url).path.startswith("/auth/login") and latest.id in answer.url
+
+
 def test_reports_need_a_login_and_nothing_else_is_served(stack, latest):
     base = f"/budgetxfer/runs/{latest.id}"
     for path in ["/budgetxfer/", f"{base}/report.html", f"{base}.zip"]:
@@ -142,7 +159,8 @@ def test_only_two_ports_are_published_and_only_to_this_machine(stack):
     assert sorted((port["URL"], port["TargetPort"]) for port in ports) == [("127.0.0.1", 8080), ("127.0.0.1", 8333)]
 
 
-def test_the_watcher_reruns_only_what_a_change_touches(stack, latest):
+def test_the_watcher_reruns_only_what_a_change_touches(stack, latest, page, tmp_path):
+    page.goto("about:blank")
     assert stack.api("GET", f"dags/{WATCH}")["is_paused"]
     stack.api("PATCH", f"dags/{WATCH}", is_paused=False)
     wait_for("the scheduled look", lambda: list(stack.dag_runs(WATCH).values()) == ["success"])
@@ -167,7 +185,31 @@ def test_the_watcher_reruns_only_what_a_change_touches(stack, latest):
     parallel = stack.studies / "data/parallel/bbb.txt"
     parallel.write_text(parallel.read_text() + "one line too many\n")
     trainings = stack.store.keys("trainings/")
-    assert list(look_for_changes(stack).values()) == ["failed"]
+    ((dag_run, state),) = look_for_changes(stack).items()
+    assert state == "failed" and "trigger a new run" in "".join(stack.task_log(dag_run, "validate"))
     assert look_for_changes(stack) == {}
+    page.set_viewport_size({"width": 390, "height": 800})
+    page.emulate_media(color_scheme="dark")
+    page.goto(f"{stack.url}/budgetxfer/")
+    page.screenshot(path=tmp_path / "phone.png", full_page=True)
+    expect(page.get_by_role("row").filter(has_text=stack.run_of(dag_run).id)).to_contain_text("bbb.txt")
+    assert page.evaluate("document.documentElement.scrollWidth") <= 390
     assert pointed_run(stack.store, "tiny", "latest") == rerun
     assert stack.store.keys("trainings/") == trainings
+
+
+@pytest.mark.slow
+def test_the_watcher_survives_a_run_that_cannot_start_and_a_deleted_run(stack):
+    two_cells(stack.studies, models={"tiny": "./nowhere"})
+    stack.api("PATCH", f"dags/{WATCH}", is_paused=False)
+    stack.settle()
+    with (stack.studies / "data/sentiment/bbb/train.tsv").open("a") as file:
+        file.write("ka ka yay\tpositive\n")
+    assert list(look_for_changes(stack).values()) == ["failed"]
+    assert look_for_changes(stack) == {}
+
+    two_cells(stack.studies, similarity="text-overlap")
+    started = pointed_run(stack.store, "tiny", "started")
+    for key in stack.store.keys(started.key("")) if started else ():
+        stack.store.delete(key)
+    assert list(look_for_changes(stack).values()) == ["success"]

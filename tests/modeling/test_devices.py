@@ -5,11 +5,16 @@ from budgetxfer import run_study
 from budgetxfer.artifacts.runs import find_run, load_training
 from budgetxfer.artifacts.store import open_store
 from budgetxfer.errors import InputError
+from budgetxfer.modeling import gpus
 from budgetxfer.modeling.devices import choose_device, choose_precision
 from tests.tiny import tiny_study
 
+CUDA_13 = ["sm_75", "sm_80", "sm_86", "sm_90", "sm_100", "sm_120", "compute_120"]
 
-def pretend_gpu(monkeypatch, name, capability):
+
+def pretend_gpu(monkeypatch, name, capability, architectures=("sm_60", *CUDA_13)):
+    monkeypatch.setattr(torch.version, "cuda", "13.0")
+    monkeypatch.setattr(torch.cuda, "get_arch_list", lambda: architectures)
     monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
     monkeypatch.setattr(torch.cuda, "get_device_name", lambda device: name)
     monkeypatch.setattr(torch.cuda, "get_device_capability", lambda device: capability)
@@ -20,9 +25,48 @@ def pretend_gpu(monkeypatch, name, capability):
 
 def test_a_missing_gpu_is_an_error_when_one_was_asked_for(monkeypatch):
     monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
+    monkeypatch.setattr(gpus, "installed_gpu", lambda: None)
     assert choose_device("auto").type == "cpu"
     with pytest.raises(InputError, match="sees none"):
         choose_device("cuda")
+
+
+@pytest.mark.parametrize(("capability", "fits"), [((6, 0), False), ((7, 0), False), ((8, 9), True), ((13, 0), True)])
+def test_a_gpu_that_the_build_has_no_code_for_is_refused(monkeypatch, capability, fits):
+    pretend_gpu(monkeypatch, "Tesla", capability, CUDA_13)
+    assert choose_device("cpu").type == "cpu"
+    if fits:
+        assert choose_device().type == "cuda"
+    else:
+        with pytest.raises(InputError, match=r"no code for the Tesla.*pip install torch==.*/cu126"):
+            choose_device()
+
+
+@pytest.mark.parametrize(
+    ("cuda", "answers", "message"),
+    [
+        ("13.0", "T4 550.54.15 7.5", "driver, 550, is too old.*/cu126"),
+        ("13.0", "T4 470.1", "Update the driver to 525.*/cu126"),
+        (None, "A100 580.65 8.0", "for the CPU only.*/cu130"),
+        (None, "V100 580.65 7.0", "for the CPU only.*/cu126"),
+        (None, "K80 470.1 3.7", "No build"),
+        ("13.0", "A100 580.65 8.0", "cannot start CUDA"),
+    ],
+)
+def test_a_gpu_that_torch_does_not_see_is_never_passed_over_in_silence(monkeypatch, tmp_path, cuda, answers, message):
+    cases = zip(("name", "driver_version", "compute_cap"), answers.split(), strict=False)
+    script = "".join(f"*={field}) echo {answer};; " for field, answer in cases)
+    (tmp_path / "nvidia-smi").write_text(f"#!/bin/sh\ncase $1 in {script}*) exit 2;; esac")
+    (tmp_path / "nvidia-smi").chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path))
+    monkeypatch.delenv("CUDA_VISIBLE_DEVICES", raising=False)
+    monkeypatch.setattr(gpus, "installed_gpu", gpus.installed_gpu.__wrapped__)
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
+    monkeypatch.setattr(torch.version, "cuda", cuda)
+    with pytest.raises(InputError, match=message):
+        choose_device()
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
+    assert choose_device().type == "cpu"
 
 
 @pytest.mark.parametrize(

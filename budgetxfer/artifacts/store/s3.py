@@ -22,6 +22,8 @@ PART_BYTES = 64 * 2**20
 _CONFIG = Config(
     retries={"mode": "standard", "total_max_attempts": 11}, connect_timeout=10, read_timeout=60, max_pool_connections=32
 )
+# Several servers answer boto3's default checksums with SignatureDoesNotMatch.
+_OTHER_SERVERS = Config(request_checksum_calculation="when_required", response_checksum_validation="when_required")
 _REFUSALS = {"AccessDenied", "InvalidAccessKeyId", "SignatureDoesNotMatch", "NoSuchBucket", "InvalidBucketName"}
 _CONFLICT_ATTEMPTS = 5
 
@@ -31,7 +33,10 @@ class S3Store(Store):
         self.bucket, _, prefix = address.removeprefix("s3://").partition("/")
         self.prefix = prefix.strip("/") + "/" if prefix.strip("/") else ""
         with self._explained(""):
-            self.client = boto3.Session().client("s3", config=_CONFIG)
+            session = boto3.Session()
+            self.client = session.client("s3", config=_CONFIG)
+            if ".amazonaws.com" not in self.client.meta.endpoint_url:
+                self.client = session.client("s3", config=_CONFIG.merge(_OTHER_SERVERS))
 
     def read(self, key: str, check_size: Callable[[int], None] = lambda size: None) -> bytes:
         with self._explained(key):

@@ -2,12 +2,12 @@
 
 import logging
 from collections.abc import Callable
-from dataclasses import dataclass
 from datetime import UTC, datetime
 from importlib.metadata import version
 from typing import Any
 
 from budgetxfer.artifacts import keys, layout
+from budgetxfer.artifacts.raw_files import RawFiles
 from budgetxfer.artifacts.records import FrozenDataset, Manifest, RawFile, Reading, StoredCorpus
 from budgetxfer.artifacts.runs import Run, new_run_id, pointed_run, save_examples
 from budgetxfer.artifacts.store import FORMAT, Store
@@ -24,28 +24,15 @@ log = logging.getLogger(__name__)
 _LOCATION_KEYS = ("path", "hub", "similarity", "id")
 
 
-@dataclass(frozen=True)
-class _RawFiles:
-    store: Store
-
-    def has(self, checksum: str) -> bool:
-        return bool(self.store.existing([layout.raw(checksum)]))
-
-    def put(self, checksum: str, data: bytes) -> None:
-        if not self.has(checksum):
-            self.store.save_bytes(layout.raw(checksum), data)
-
-    def load(self, checksum: str) -> bytes:
-        return self.store.load_bytes(layout.raw(checksum))
-
-
 def start(
     store: Store,
     study: Study,
     settings: Settings,
     *,
     narrowed: bool = False,
+    only_planning: bool = False,
     campaign: str | None = None,
+    dag_run: str | None = None,
     freeze: Callable[[Study, Settings, Cache], dict[str, FrozenDataset]] = freeze_datasets,
 ) -> Run:
     """Record each model's commit and each file's bytes, so that nothing upstream can change the run from here on."""
@@ -56,11 +43,11 @@ def start(
     except (OSError, WorkFailed) as error:
         fix = "Set BUDGETXFER_STORE to a folder or bucket that you can write to."
         raise InputError(f"Cannot write to the store {store.location('')}: {error}. {fix}") from None
-    cache = _RawFiles(store)
+    cache = RawFiles(store)
     previous = pointed_run(store, study.name, "latest")
     manifest = Manifest(
         study=Study.model_validate(_without_secrets(study.model_dump(mode="json"))),
-        narrowed=narrowed,
+        narrowed=narrowed or only_planning,
         started=started,
         release=version("budgetxfer"),
         matrices=freeze_matrices(study, cache),
@@ -68,18 +55,22 @@ def start(
         models=models,
         previous=previous.id if previous else None,
         needs=study.needs(),
+        only_planning=only_planning,
         campaign=campaign,
+        dag_run=dag_run,
     )
     run = Run(store, new_run_id(started))
     run.save("manifest.json", manifest)
-    if not narrowed:
+    # A run that will train nothing must not tell the watcher that this data has been dealt with.
+    if not manifest.narrowed:
         run.point("started")
+        store.delete(layout.pointer(study.name, "refused"))
     return run
 
 
 def ingest(run: Run, dataset: str) -> None:
     kind, source = run.study.datasets[dataset]
-    cache = _RawFiles(run.store)
+    cache = RawFiles(run.store)
     languages = [name for name in task_languages(run.manifest.datasets) if name in (source.languages or [name])]
     files = unpacked(run.manifest.datasets[dataset].files, languages, cache.load, cache)
     if not files and dataset == PARALLEL:
@@ -94,7 +85,7 @@ def _read(store: Store, file: RawFile, kind: str, source: Dataset) -> StoredCorp
     key = keys.reading_key(file.sha256, file.file_type, kind, source)
     reading = store.load(layout.reading(key), Reading) if store.existing([layout.reading(key)]) else None
     if reading is None or not store.existing([layout.corpus(reading.fingerprint)]):
-        data = _RawFiles(store).load(file.sha256)
+        data = RawFiles(store).load(file.sha256)
         corpus = read_corpus(data, file.location, kind, source.columns, file.file_type, source.format, source.labels)
         fingerprint = save_examples(store, corpus.examples)
         reading = Reading(fingerprint=fingerprint, lines=corpus.lines, notes=corpus.notes, ids=corpus.ids)

@@ -40,14 +40,14 @@ def _models(run: Run) -> dict[str, str]:
 
 
 def _gaps(run: Run, name: str, settings: Settings) -> dict[str, dict[str, float]]:
-    from budgetxfer.modeling.devices import choose_device
+    from budgetxfer.modeling.devices import choose_device, describe
     from budgetxfer.modeling.hub import model_folder
     from budgetxfer.modeling.similarity import Embedder, gaps
 
     model, device = run.manifest.models[name], choose_device(settings.device)
     embedder = cache(lambda: Embedder(model_folder(model), model.layers, device))
     texts = _aligned_texts(run)
-    log.info("Measuring cosine gaps between %d languages with %s", len(texts), name)
+    log.info("Measuring cosine gaps between %d languages with %s on %s", len(texts), name, describe(device))
     embeddings = {}
     with progress_bar(f"Embedding with {name}") as show:
         for language, sentences in texts.items():

@@ -68,6 +68,8 @@ def train(run: Run, wanted: Sequence[str], settings: Settings) -> None:
             labels[key] = _label(trainings[key])
     if any(not run.manifest.models[trainings[key][0].model].is_built_in for key in labels):
         log_device(run, settings)
+    elif labels:
+        log.info("Training on the CPU, since the built-in model uses no GPU")
     train_each(run, labels, lambda key: _train_and_predict(run, trainings[key], settings))
 
 
