@@ -1,11 +1,16 @@
+import shutil
+
 import pytest
 import yaml
+from playwright.sync_api import expect, sync_playwright
 
 from tests.deploy.commands import sh
 from tests.deploy.stack import Stack
 from tests.deploy.studies import two_cells
 from tests.orchestration.conftest import airflow as airflow
 from tests.orchestration.home import ROOT
+
+QUIET_BROWSER = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
 
 
 def build(target, tag):
@@ -38,3 +43,19 @@ def stack(airflow_image, tmp_path_factory):
     finally:
         print(stack.compose("logs", "--tail", 30))
         stack.compose("down", "--volumes", "--timeout", 0)
+
+
+@pytest.fixture
+def page(stack):
+    """A browser that has logged in."""
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=QUIET_BROWSER)
+        page = browser.new_page(viewport={"width": 1400, "height": 1000}, locale="en-US")
+        page.set_default_timeout(120_000)
+        expect.set_options(timeout=120_000)
+        page.goto(stack.url)
+        page.locator("input[name=username]").fill("admin")
+        page.locator("input[name=password]").fill(stack.password)
+        page.get_by_role("button", name="Sign in").click()
+        expect(page.get_by_role("button", name="Browse")).to_be_visible()
+        yield page

@@ -92,6 +92,10 @@ class Stack:
         text = self.compose("exec", "-T", "api-server", "sh", "-c", 'find "$0" -type f -exec cat {} + || true', folder)
         return [json.loads(line)["event"] for line in text.splitlines() if line.endswith("}")]
 
+    def task_states(self, dag_run, task):
+        path = f"dags/{FULL}/dagRuns/{dag_run}/taskInstances?task_id={task}"
+        return [instance["state"] for instance in self.api("GET", path)["task_instances"]]
+
     def assert_succeeded(self, dag_run):
         tasks = self.api("GET", f"dags/{FULL}/dagRuns/{dag_run}/taskInstances")["task_instances"]
         failed = {task["task_id"] for task in tasks if task["state"] == "failed"}

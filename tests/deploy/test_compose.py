@@ -1,12 +1,11 @@
 import http.client
 import json
-import shutil
 import zipfile
 from urllib.parse import urlsplit
 
 import pytest
 import requests
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from budgetxfer import run_campaign
 from budgetxfer.artifacts.runs import Run, pointed_run
@@ -16,24 +15,6 @@ from tests.deploy.stack import CAMPAIGNS, FULL, WATCH
 from tests.deploy.studies import assert_equals_a_local_run, s3_store, two_cells, upload
 
 pytestmark = pytest.mark.deploy
-
-QUIET_BROWSER = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
-
-
-@pytest.fixture
-def page(stack):
-    """A browser that has logged in."""
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=QUIET_BROWSER)
-        page = browser.new_page(viewport={"width": 1400, "height": 1000}, locale="en-US")
-        page.set_default_timeout(120_000)
-        expect.set_options(timeout=120_000)
-        page.goto(stack.url)
-        page.locator("input[name=username]").fill("admin")
-        page.locator("input[name=password]").fill(stack.password)
-        page.get_by_role("button", name="Sign in").click()
-        expect(page.get_by_role("button", name="Browse")).to_be_visible()
-        yield page
 
 
 @pytest.fixture

@@ -5,6 +5,7 @@ import time
 from collections import Counter
 
 import pytest
+from playwright.sync_api import expect
 
 from tests.deploy.commands import wait_for
 from tests.deploy.stack import FULL
@@ -69,6 +70,37 @@ def test_two_runs_of_one_study_at_once(stack, study, tmp_path):
         stack.assert_succeeded(dag_run)
         assert_equals_a_local_run(stack.run_of(dag_run), study, tmp_path)
     assert list(starts(stack, *dag_runs).values()) == [1, 1]
+
+
+@pytest.mark.parametrize("fault", ["marked failed", "model missing"])
+def test_a_run_is_listed_as_partial_until_its_failed_training_passes(stack, study, page, fault, tmp_path):
+    def row():
+        page.goto(f"{stack.url}/budgetxfer/")
+        return page.get_by_role("row").filter(has_text=stack.run_of(dag_run).id)
+
+    page.goto("about:blank")
+    dag_run, model, hidden = trigger(stack, study), study.parent / "model", study.parent / "hidden"
+    wait_for("the first training", lambda: starts(stack, dag_run), every=0.3)
+    if fault == "marked failed":
+        stack.api("PATCH", f"dags/{FULL}/dagRuns/{dag_run}/taskInstances/train/1", new_state="failed")
+    else:
+        wait_for("it to be stored", lambda: "success" in stack.task_states(dag_run, "train"), every=0.3)
+        model.rename(hidden)
+    expect(row()).to_contain_text("Running")
+    stack.settle()
+    assert stack.dag_runs(FULL)[dag_run] == "failed"
+    expect(row()).to_contain_text("Partial")
+    expect(row()).to_contain_text("1 of 2 cells have no score")
+    page.screenshot(path=tmp_path / "partial.png")
+
+    if hidden.exists():
+        hidden.rename(model)
+    again = {"task_ids": ["train"], "include_downstream": True, "only_failed": False, "dry_run": False}
+    stack.api("POST", f"dags/{FULL}/clearTaskInstances", dag_run_id=dag_run, **again)
+    stack.settle()
+    stack.assert_succeeded(dag_run)
+    expect(row()).to_contain_text("Latest complete run")
+    expect(row()).not_to_contain_text("no score")
 
 
 def test_the_api_server_is_unhealthy_without_its_database(stack):
