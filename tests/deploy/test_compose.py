@@ -180,17 +180,17 @@ def test_the_watcher_reruns_only_what_a_change_touches(stack, latest, page, tmp_
 
 
 @pytest.mark.slow
-def test_the_watcher_survives_a_run_that_cannot_start_and_a_deleted_run(stack):
-    two_cells(stack.studies, models={"tiny": "./nowhere"})
+def test_the_watcher_survives_a_run_that_cannot_start_and_a_deleted_run(stack, latest):
     stack.api("PATCH", f"dags/{WATCH}", is_paused=False)
+    wait_for("the scheduled look", lambda: stack.dag_runs(WATCH))
     stack.settle()
+    two_cells(stack.studies, models={"tiny": "./nowhere"})
     with (stack.studies / "data/sentiment/bbb/train.tsv").open("a") as file:
         file.write("ka ka yay\tpositive\n")
     assert list(look_for_changes(stack).values()) == ["failed"]
     assert look_for_changes(stack) == {}
 
     two_cells(stack.studies, similarity="text-overlap")
-    started = pointed_run(stack.store, "tiny", "started")
-    for key in stack.store.keys(started.key("")) if started else ():
+    for key in stack.store.keys(pointed_run(stack.store, "tiny", "started").key("")):
         stack.store.delete(key)
     assert list(look_for_changes(stack).values()) == ["success"]

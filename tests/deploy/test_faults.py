@@ -28,7 +28,7 @@ def trigger(stack, study):
 def starts(stack, *dag_runs):
     """How often each training was begun, in the order that they were first begun."""
     messages = [message for dag_run in dag_runs for message in stack.task_log(dag_run, "train")]
-    return Counter(message for message in messages if message.startswith("Training "))
+    return Counter(message for message in messages if message.startswith("Training: "))
 
 
 def run_with_fault(stack, study, fault, tmp_path):
