@@ -4,7 +4,7 @@ services:
   secrets:
     build:
       args:
-        TORCH_BUILD: ${BUDGETXFER_TORCH_BUILD:-cu130}
+        TORCH_BUILD: ${BUDGETXFER_TORCH_BUILD:-cu132}
 
   scheduler:
     environment:

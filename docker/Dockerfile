@@ -1,7 +1,7 @@
 # Build from the top of the checkout:
 #   docker build -f docker/Dockerfile --target worker -t budgetxfer-worker:0.1.0 .
 # PyPI's torch carries the CUDA libraries, so a plain Python image serves a GPU node as well.
-ARG BASE=python:3.11.14-slim-bookworm
+ARG BASE=python:3.14.8-slim-bookworm
 
 FROM ${BASE} AS base
 ENV PATH=/opt/venv/bin:$PATH PIP_NO_CACHE_DIR=1 PIP_DISABLE_PIP_VERSION_CHECK=1 PYTHONUNBUFFERED=1 \

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import torch
 
 # The oldest driver and the oldest compute capability that each build of torch supports.
-_BUILDS = {"cu130": (580, 7.5), "cu126": (525, 5.0)}
+_BUILDS = {"cu132": (580, 7.5), "cu126": (525, 5.0)}
 _OR_CPU = "To use the CPU instead, set BUDGETXFER_DEVICE=cpu."
 
 
@@ -30,7 +30,7 @@ def gpu_problem() -> str | None:
         return None
     if torch.version.cuda is None:
         return f"This machine has a {found.name}, but this build of torch is for the CPU only. {_advice(found)}"
-    if found.driver < _BUILDS["cu130" if torch.version.cuda.startswith("13") else "cu126"][0]:
+    if found.driver < _BUILDS["cu132" if torch.version.cuda.startswith("13") else "cu126"][0]:
         cause = f"its driver, {found.driver}, is too old for torch's CUDA {torch.version.cuda}"
         return f"torch cannot use the {found.name}: {cause}. {_advice(found)}"
     fix = "Check CUDA_VISIBLE_DEVICES, or restart the machine if its driver was just updated."
@@ -47,8 +47,8 @@ def _advice(gpu: Gpu) -> str:
     if gpu.capability and gpu.capability < _BUILDS["cu126"][1]:
         return f"No build of this version of torch supports that GPU. {_OR_CPU}"
     is_too_new = (gpu.capability or 0) >= 10  # for CUDA 12.6
-    driver, capability = _BUILDS["cu130"]
-    build = "cu130" if is_too_new or (gpu.driver >= driver and (gpu.capability or 0) >= capability) else "cu126"
+    driver, capability = _BUILDS["cu132"]
+    build = "cu132" if is_too_new or (gpu.driver >= driver and (gpu.capability or 0) >= capability) else "cu126"
     update = f"Update the driver to {_BUILDS[build][0]} or later. " if gpu.driver < _BUILDS[build][0] else ""
     wanted = f"torch=={torch.__version__.partition('+')[0]}+{build}"
     command = f"pip install {wanted} --index-url https://download.pytorch.org/whl/{build}"

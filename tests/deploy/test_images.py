@@ -27,7 +27,7 @@ def test_init_finds_its_files_in_an_installed_wheel(airflow_image):
     assert sorted(written) == sorted(["study.yaml", *sh("git", "ls-files", "dags", "plugins", "data_checks").split()])
 
 
-@pytest.mark.parametrize(("overrides", "build", "gpus"), [([], "cpu", 0), (["docker-compose.gpu.yaml"], "cu130", 1)])
+@pytest.mark.parametrize(("overrides", "build", "gpus"), [([], "cpu", 0), (["docker-compose.gpu.yaml"], "cu132", 1)])
 def test_compose_asks_for_cuda_and_a_gpu_only_with_the_override(overrides, build, gpus):
     files = [f"--file={name}" for name in ["docker-compose.yaml", *overrides]]
     services = json.loads(sh("docker", "compose", *files, "config", "--format", "json"))["services"]

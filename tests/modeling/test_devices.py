@@ -47,7 +47,7 @@ def test_a_gpu_that_the_build_has_no_code_for_is_refused(monkeypatch, capability
     [
         ("13.0", "T4 550.54.15 7.5", "driver, 550, is too old.*/cu126"),
         ("13.0", "T4 470.1", "Update the driver to 525.*/cu126"),
-        (None, "A100 580.65 8.0", "for the CPU only.*/cu130"),
+        (None, "A100 580.65 8.0", "for the CPU only.*/cu132"),
         (None, "V100 580.65 7.0", "for the CPU only.*/cu126"),
         (None, "K80 470.1 3.7", "No build"),
         ("13.0", "A100 580.65 8.0", "cannot start CUDA"),
