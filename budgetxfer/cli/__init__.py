@@ -1,6 +1,5 @@
 """The command line. Commands import what they need when they run, so that `--help` is instant."""
 
-import atexit
 import gc
 import sys
 
@@ -39,10 +38,8 @@ def _before_any_command() -> None:
 
 
 def main() -> None:
-    # torch and Great Expectations make millions of lasting objects. Searching them for cycles, while they load and
-    # again at exit, takes a quarter of a short command's time.
+    # torch and Great Expectations make millions of lasting objects, and searching them for cycles slows their loading.
     gc.set_threshold(50_000)
-    atexit.register(gc.freeze)
     try:
         app()
     except (InputError, WorkFailed, OSError) as error:
