@@ -3,13 +3,11 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import repeat
-from typing import TypeVar
 
 from budgetxfer.corpora.corpus import Corpus
 from budgetxfer.corpora.tags import Token, parse_tag, refuse_tag
 from budgetxfer.tasks import Kind
 
-Vote = TypeVar("Vote")
 TaggedWord = tuple[int, str, list[str]]  # line, word, each annotator's tag
 
 _CHUNKS = {"NP", "VP", "PP", "ADJP", "ADVP", "SBAR", "PRT", "CONJP", "INTJ", "NC", "VC", "PC"}
@@ -71,7 +69,7 @@ def _votes(words: Iterable[Sequence[tuple[str, str]]]) -> Iterator[tuple[str, bo
         previous = winner
 
 
-def _winner(votes: Sequence[Vote]) -> tuple[Vote, bool]:
+def _winner[Vote](votes: Sequence[Vote]) -> tuple[Vote, bool]:
     """The commonest vote, and whether another is as common."""
     (winner, most), *others = Counter(votes).most_common()
     return winner, bool(others) and others[0][1] == most

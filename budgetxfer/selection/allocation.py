@@ -12,7 +12,7 @@ import numpy as np
 
 from budgetxfer.errors import InputError, unknown
 from budgetxfer.selection.candidates import Candidates, Matrix
-from budgetxfer.selection.registry import STRATEGIES, Function, Need, Strategy, options_of, register
+from budgetxfer.selection.registry import STRATEGIES, Need, Strategy, options_of, register
 from budgetxfer.selection.rounding import apportion
 
 if TYPE_CHECKING:
@@ -52,7 +52,7 @@ class Problem:
         return apportion(self.budget, dict.fromkeys(sources, 1), self.available)
 
 
-def allocation(
+def allocation[Function: Callable](
     name: str, *, needs: Collection[Need] = _USUAL_NEEDS, control_for: str | None = None
 ) -> Callable[[Function], Function]:
     """Add `function(problem)`, which returns a count for each language, to the table of strategies."""

@@ -4,7 +4,7 @@ import inspect
 import re
 from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass
-from typing import Any, Literal, TypeVar, get_args, get_type_hints
+from typing import Any, Literal, get_args, get_type_hints
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict, create_model
@@ -13,7 +13,6 @@ from budgetxfer.errors import InputError, in_users_code, unknown
 from budgetxfer.selection.candidates import Candidates
 
 Need = Literal["similarity", "target_text", "target_labels", "free_labels"]
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 _NAME = re.compile(r"\w[\w.-]{0,79}")
 _RESERVED_OPTIONS = {"name", "label", "similarity"}  # the study's own keys
@@ -73,7 +72,9 @@ def _are_whole_numbers(picks: object) -> bool:
 STRATEGIES: dict[str, Strategy] = {}
 
 
-def strategy(name: str, *, needs: Collection[Need] = (), rival: str | None = None) -> Callable[[Function], Function]:
+def strategy[Function: Callable[..., Any]](
+    name: str, *, needs: Collection[Need] = (), rival: str | None = None
+) -> Callable[[Function], Function]:
     """Add `function(candidates, budget, seed)`, which returns the rows to label, to the table of strategies.
 
     The function's keyword-only parameters are its options in a study. `needs` says what it reads beside the

@@ -5,7 +5,7 @@ import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any
 
 import matplotlib.style
 from matplotlib.axes import Axes
@@ -15,8 +15,6 @@ from matplotlib.lines import Line2D
 from budgetxfer.analysis.palette import COLOURS, looks
 from budgetxfer.analysis.results import Results
 from budgetxfer.analysis.wording import short
-
-Item = TypeVar("Item")
 
 MOST_ROWS = 36
 ROW = 0.15  # inches
@@ -79,7 +77,7 @@ def drawn_strategies(results: Results) -> tuple[Sequence[str], str]:
     return leading(results.strategies, len(COLOURS), "strategies")
 
 
-def leading(items: Sequence[Item], most: int, what: str) -> tuple[Sequence[Item], str]:
+def leading[Item](items: Sequence[Item], most: int, what: str) -> tuple[Sequence[Item], str]:
     """The items that fit, and a sentence for the caption if some do not."""
     if len(items) <= most:
         return items, ""

@@ -9,7 +9,6 @@ from collections.abc import Callable, Collection
 from functools import cache
 from os.path import commonprefix
 from pathlib import PurePath
-from typing import TypeVar
 
 from pydantic import TypeAdapter, ValidationError
 
@@ -18,7 +17,6 @@ from budgetxfer.errors import InputError, WorkFailed
 
 log = logging.getLogger(__name__)
 
-Shape = TypeVar("Shape")
 
 _INCOMPRESSIBLE_BYTES = 64 * 2**20  # only weights get this large, and compressing them gains nothing
 _adapter: Callable[[type], TypeAdapter] = cache(TypeAdapter)
@@ -79,7 +77,7 @@ class Store(ABC):
         text = json.dumps(value, ensure_ascii=False, allow_nan=False, indent=None if key.endswith(".gz") else 1)
         self.save_bytes(key, text.encode(), replace=replace)
 
-    def load(self, key: str, shape: type[Shape]) -> Shape:
+    def load[Shape](self, key: str, shape: type[Shape]) -> Shape:
         """A value of another shape is never discarded, since a later release may have written it."""
         try:
             return _adapter(shape).validate_json(self.load_bytes(key))

@@ -6,7 +6,6 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import TypeVar
 
 from budgetxfer.analysis.details import Details
 from budgetxfer.analysis.report import PAGE, RESULTS, STUDY, SUMMARY, build_report
@@ -26,8 +25,6 @@ log = logging.getLogger(__name__)
 
 CONTENTS = ".contents.json"  # each file's hash, which shows damage and tells a report's own files from a user's
 THREADS = 8  # they wait on S3, and each holds one prediction
-Key = TypeVar("Key")
-Value = TypeVar("Value")
 
 
 def report(run: Run) -> str:
@@ -154,7 +151,7 @@ def _result(cell: Cell, unit: str, gold: Gold, score: Score | None, failure: str
     return Result(**known, f1=score.f1, collapsed=score.collapsed)
 
 
-def _each(load: Callable[[Key], Value], keys: Iterable[Key]) -> dict[Key, Value]:
+def _each[Key, Value](load: Callable[[Key], Value], keys: Iterable[Key]) -> dict[Key, Value]:
     """Load each distinct key once, leaving out what the store lacks."""
     found = {}
 
