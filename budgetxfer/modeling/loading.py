@@ -63,7 +63,12 @@ def _from_pretrained(folder: Path, config: PreTrainedConfig, kind: Kind | None) 
     try:
         with quietly():
             model, found = _CLASSES[kind].from_pretrained(
-                folder, config=config, dtype=torch.float32, ignore_mismatched_sizes=True, output_loading_info=True
+                folder,
+                config=config,
+                dtype=torch.float32,
+                use_kernels=False,  # transformers would otherwise download code from the hub for a GPU, and run it
+                ignore_mismatched_sizes=True,
+                output_loading_info=True,
             )
     except MemoryError:
         raise

@@ -70,6 +70,12 @@ def test_a_hub_model_is_pinned_to_its_commit():
     assert len(load_model(model_folder(frozen), 2).encoder.layer) == 2
 
 
+def test_a_model_fetches_no_kernels_from_the_hub(tmp_path):
+    folder = tiny_model(tmp_path)
+    assert AutoModel.from_pretrained(folder).use_kernels
+    assert not load_model(folder).use_kernels
+
+
 def test_bin_weights_load_and_optimiser_state_is_ignored(tmp_path):
     folder = tiny_model(tmp_path)
     weights = load_file(folder / "model.safetensors")
