@@ -31,7 +31,7 @@ def _aligned(table: Table) -> str:
         *([f"{entry} (best)" if entry.best else str(entry) for entry in row] for _, row in table.lines()),
     ]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+    return "\n".join("  ".join(map(str.ljust, row, widths, strict=True)).rstrip() for row in rows)
 
 
 def _markdown_entry(entry: Entry) -> str:

@@ -20,7 +20,7 @@ class Lead:
     rival: str
     comparisons: Sequence[Comparison]  # one for each model and budget at which both have scores
 
-    def within(self, comparisons: Sequence[Comparison]) -> "Lead":
+    def within(self, comparisons: Sequence[Comparison]) -> Lead:
         return Lead(self.task, self.strategy, self.rival, comparisons)
 
     @cached_property

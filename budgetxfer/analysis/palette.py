@@ -15,4 +15,4 @@ class Look(NamedTuple):
 
 
 def looks(strategies: Iterable[str]) -> dict[str, Look]:
-    return dict(zip(strategies, cycle(map(Look, COLOURS, MARKERS))))
+    return dict(zip(strategies, cycle(map(Look, COLOURS, MARKERS, strict=True))))

@@ -51,7 +51,7 @@ class Table:
         values: Sequence[Values],
         columns: Mapping[str, Column],
         **layout: Any,
-    ) -> "Table":
+    ) -> Table:
         """A row for each of `values`. A column is the name of one of them, or a function of them all."""
 
         def entry(column: Column, row: Values) -> Entry:
@@ -82,7 +82,7 @@ class Table:
             yield bool(above) and same < self.grouped_by, [*[Entry("")] * same, *row[same:]]
             above = row
 
-    def parts(self) -> list["Table"]:
+    def parts(self) -> list[Table]:
         """Tables narrow enough for a printed page."""
         kept, rest = self.splits_after, len(self.header) - self.splits_after
         if not kept:

@@ -41,7 +41,7 @@ def export(
     print(to)
 
 
-def _only_match(cells: Sequence["Cell"], wanted: Mapping[str, object]) -> "Cell":
+def _only_match(cells: Sequence[Cell], wanted: Mapping[str, object]) -> Cell:
     def values(field: str) -> list[object]:
         return list(dict.fromkeys(getattr(cell, field) for cell in cells))
 

@@ -51,7 +51,7 @@ def members(file: CorpusFile) -> list[CorpusFile] | None:
             replace(file, data=archive.read(name), name=f"{file.name}/{name}", extension=PurePath(name).suffix.lower())
             for name in sorted(member.filename for member in wanted)
         ]
-    except (zipfile.BadZipFile, zlib.error, RuntimeError, EOFError):
+    except zipfile.BadZipFile, zlib.error, RuntimeError, EOFError:
         raise InputError(f"{file.name}: this is not a readable zip or xlsx file. Save it again.") from None
 
 
@@ -147,5 +147,5 @@ def _shaped(name: str, line: int) -> Iterator[None]:
         yield
     except InputError:
         raise
-    except (KeyError, IndexError, TypeError, AttributeError, ValueError, OverflowError):
+    except KeyError, IndexError, TypeError, AttributeError, ValueError, OverflowError:
         raise error_at(name, line, "the labels here are not as the tool writes them. Export the file again.") from None

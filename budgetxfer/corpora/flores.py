@@ -39,6 +39,6 @@ def unpack(archive: bytes, name: str) -> dict[str, bytes]:
                 if match and member.isfile() and (file := tar.extractfile(member)):
                     check_size(member.size, name)
                     files[language_of(match[1])] = file.read()
-    except (tarfile.TarError, zlib.error, EOFError):
+    except tarfile.TarError, zlib.error, EOFError:
         raise InputError(f"{name}: the archive is damaged. Download it again.") from None
     return files

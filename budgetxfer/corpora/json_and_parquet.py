@@ -51,7 +51,7 @@ def _parse(text: str, name: str, line: int) -> Any:
         raise error_at(name, line + error.lineno - 1, problem) from None
     except UnicodeEncodeError:
         raise error_at(name, line, "a \\u escape is half of a character, perhaps of a cut emoji. Remove it.") from None
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         raise error_at(name, line, "a value is too long or too deeply nested to read. Remove it.") from None
     return value
 
@@ -65,7 +65,7 @@ def parquet_records(data: bytes, name: str) -> Iterator[Record]:
         file = parquet.ParquetFile(io.BytesIO(data))
         check_size(sum(file.metadata.row_group(at).total_byte_size for at in range(file.num_row_groups)), name)
         return enumerate(arrow_records(file.read()), 1)
-    except (pyarrow.ArrowException, OSError, UnicodeDecodeError):
+    except pyarrow.ArrowException, OSError, UnicodeDecodeError:
         raise InputError(f"{name}: this is not a readable Parquet file. Write it again.") from None
 
 

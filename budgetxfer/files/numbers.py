@@ -23,7 +23,7 @@ class Notation:
     currencies: frozenset[str]
 
     @classmethod
-    def of(cls, cells: Iterable[object]) -> "Notation":
+    def of(cls, cells: Iterable[object]) -> Notation:
         texts = {cell for cell in cells if isinstance(cell, str)}
         readings = {text: found for text in texts if (found := _readings(text))}
         points = {point for found in readings.values() if len(found) == 1 for point in found}

@@ -22,7 +22,7 @@ Headers = Mapping[str, Sequence[str]]  # our name for a column -> the headers th
 class Table:
     name: str
     delimiter: str | None = None
-    rows: list["Row"] = field(default_factory=list)
+    rows: list[Row] = field(default_factory=list)
 
     def add(self, line: int, cells: dict[str, Any]) -> None:
         self.rows.append(Row(self, line, cells))

@@ -27,7 +27,7 @@ class _Start(NamedTuple):
     """Trained weights, and the labels of their head."""
 
     labels: list[str]
-    weights: dict[str, "Tensor"]
+    weights: dict[str, Tensor]
 
 
 def fit(run: Run, planned: Planned, examples: list[Example], settings: Settings) -> Outcome:
@@ -110,7 +110,7 @@ def _predictor(run: Run, planned: Planned, labels: list[str], start: _Start, set
 
 def _load(
     run: Run, planned: Planned, labels: list[str], start: _Start
-) -> tuple["PreTrainedModel", "PreTrainedTokenizerFast"]:
+) -> tuple[PreTrainedModel, PreTrainedTokenizerFast]:
     from budgetxfer.modeling.hub import model_folder
     from budgetxfer.modeling.loading import load_model, start_from
     from budgetxfer.modeling.tokenizing import load_tokenizer

@@ -88,7 +88,7 @@ def texts(folder, name):
 
 def as_conll(folder, name):
     sentences = [text.replace(".", " .").split() for text in texts(folder, name)]
-    return "\n".join("".join(map("{} {}\n".format, words, GOLD.word_tags(words))) for words in sentences)
+    return "\n".join("".join(map("{} {}\n".format, words, GOLD.word_tags(words), strict=True)) for words in sentences)
 
 
 WRITERS = {

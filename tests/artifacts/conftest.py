@@ -38,7 +38,7 @@ def s3_endpoint(tmp_path_factory):
                 try:
                     client.create_bucket(Bucket="tests")
                     break
-                except (BotoCoreError, ClientError):
+                except BotoCoreError, ClientError:
                     time.sleep(0.5)
             else:
                 pytest.fail((folder / "log").read_text())

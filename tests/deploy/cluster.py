@@ -65,7 +65,7 @@ class Cluster:
         client = session.client("s3", endpoint_url=endpoint, config=Config(retries={"total_max_attempts": 1}))
         try:
             return client.create_bucket(Bucket="tests")
-        except (BotoCoreError, ClientError):
+        except BotoCoreError, ClientError:
             return None
 
     def workers(self):

@@ -30,14 +30,14 @@ class Room:
     sentences: float = math.inf
 
     @classmethod
-    def of(cls, amount: Decimal, unit: Unit, budget: Budget) -> "Room":
+    def of(cls, amount: Decimal, unit: Unit, budget: Budget) -> Room:
         if unit != "money":
             return cls(**{unit: math.floor(amount)})
         if budget.price_per_word:
             return cls(words=math.floor(amount / budget.price_per_word))
         return cls(sentences=math.floor(amount / (budget.price_per_sentence or 1)))
 
-    def part(self, share: float) -> "Room":
+    def part(self, share: float) -> Room:
         return Room(self.words * share, self.sentences * share) if share else Room(0, 0)
 
     def holds(self, sentence: Sentence, copies: int = 1) -> bool:

@@ -90,7 +90,7 @@ def begin(folder: Folder, inputs: Inputs, settings: Settings, *, force_batch: bo
     return run
 
 
-def _without_addresses(this: "Round") -> "Round":
+def _without_addresses(this: Round) -> Round:
     """An address may carry a token, and the end of the round needs none of them."""
     changes = {
         "text": ("-",),

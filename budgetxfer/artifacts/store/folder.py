@@ -20,7 +20,7 @@ class FolderStore(Store):
             with self._path(key).open("rb") as file:
                 check_size(os.fstat(file.fileno()).st_size)
                 return file.read()
-        except (FileNotFoundError, NotADirectoryError, IsADirectoryError):
+        except FileNotFoundError, NotADirectoryError, IsADirectoryError:
             raise Missing(f"There is nothing at {self.location(key)}.") from None
 
     def write(self, key: str, data: bytes, *, replace: bool = False) -> None:
