@@ -1,7 +1,7 @@
 """Writes hollow wheels of the large GPU packages in this environment, and prints the pins of all other packages.
 
 PyPI's torch needs 4 GB of them. The test images never see a GPU, and would take ten minutes more to build and load.
-A hollow library has the real one's function names, so that torch loads, and each function stops the program.
+A hollow library has the real one's symbols, so that torch loads, and each function stops the program.
 """
 
 import re
@@ -13,6 +13,7 @@ from pathlib import Path
 from zipfile import ZipFile
 
 LARGE = re.compile(r"triton|nvidia-(cublas|cuda-nvrtc|cudnn|cufft|cusolver|cusparse|nccl|nvjitlink|nvshmem)")
+FUNCTION, DATA = "void %s(void) { __builtin_trap(); }\n", "char %s[64];\n"
 
 
 def output(*command: str | Path) -> str:
@@ -20,11 +21,11 @@ def output(*command: str | Path) -> str:
 
 
 def hollow_library(real: Path) -> bytes:
-    symbols = re.findall(r" T (\w+)(?:@@(\S+))?$", output("nm", "--dynamic", real), re.MULTILINE)
+    symbols = re.findall(r" ([TWBD]) (\w+)(?:@@(\S+))?$", output("nm", "--dynamic", real), re.MULTILINE)
     with tempfile.TemporaryDirectory() as folder:
         source, versions, library = (Path(folder, name) for name in ("source.c", "versions", real.name))
-        source.write_text("".join(f"void {name}(void) {{ __builtin_trap(); }}\n" for name, _ in symbols))
-        versions.write_text(f"{symbols[0][1]} {{ *; }};")
+        source.write_text("".join((FUNCTION if kind in "TW" else DATA) % name for kind, name, _ in symbols))
+        versions.write_text(f"{symbols[0][2]} {{ *; }};")
         output("gcc", "-shared", "-fPIC", f"-Wl,-soname={real.name},--version-script={versions}", source, "-o", library)
         return library.read_bytes()
 
