@@ -53,7 +53,7 @@ test-corpora: $(INSTALLED)
 	$(PYTEST) -m 'corpora and not slow'
 
 test-deploy: $(INSTALLED)
-	$(PYTEST) --dist loadfile -m 'deploy and not slow'
+	$(PYTEST) --dist loadfile --no-loadscope-reorder -m 'deploy and not slow'
 
 # Pins the newest releases that pyproject.toml allows.
 constraints:

@@ -13,6 +13,11 @@ from tests.orchestration.home import ROOT
 QUIET_BROWSER = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
 
 
+def pytest_collection_modifyitems(items):
+    """The longest tests start first, so that no worker is left to finish them alone."""
+    items.sort(key=lambda item: {"cluster", "stack"}.isdisjoint(item.fixturenames))
+
+
 def build(target, tag):
     sh("docker", "build", "--file", "docker/Dockerfile", "--target", target, "--tag", tag, ".")
     return tag

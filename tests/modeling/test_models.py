@@ -46,7 +46,7 @@ def test_cosine_gap_refuses_unaligned_text():
 
 
 @pytest.mark.corpora
-@pytest.mark.parametrize("model", [MINILM, "FacebookAI/xlm-roberta-base"])
+@pytest.mark.parametrize("model", [MINILM, pytest.param("FacebookAI/xlm-roberta-base", marks=pytest.mark.slow)])
 def test_cosine_gaps_agree_with_a_separate_implementation(real_data, reference, model):
     with (reference / "cosine-gap.csv").open() as file:
         rows = [row for row in csv.DictReader(file) if row["model"] == model]

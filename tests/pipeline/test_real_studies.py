@@ -18,6 +18,7 @@ def mine(tmp_path, monkeypatch, real_data):
 
 
 @pytest.mark.corpora
+@pytest.mark.slow
 def test_the_papers_grid_plans_and_the_extended_one_reuses_it(mine):
     reachable = f"parallel: sib200\nparallel_limit: 30\nmodels: {{one: {MINILM % 1}, two: {MINILM % 2}}}\n"
     mine.write_text(f"extends: paper\n{reachable}")
