@@ -1,3 +1,5 @@
+import gc
+
 import pytest
 import torch
 from hypothesis import given
@@ -22,11 +24,11 @@ def folder(tmp_path_factory):
     return tiny_model(tmp_path_factory.mktemp("model"))
 
 
-def trained(folder, seed=1, **recipe):
+def trained(folder, seed=1, device="cpu", **recipe):
     model = load_model(folder, None, "ner", list(label_counts("ner", TRAINING)), seed)
     settings = Training(**{"learning_rate": 1e-2, "max_epochs": 6, "batch_size": 8, **recipe})
     return fine_tune(
-        model, load_tokenizer(folder), "ner", TRAINING, HELD, settings, seed, torch.device("cpu"), METRICS["ner"].score
+        model, load_tokenizer(folder), "ner", TRAINING, HELD, settings, seed, torch.device(device), METRICS["ner"].score
     )
 
 
@@ -35,22 +37,42 @@ def score(result):
 
 
 @pytest.mark.parametrize("precision", ["auto", "fp32", "bf16", "fp16"])
-def test_it_learns(folder, precision):
-    assert score(trained(folder, precision=precision)) > 0.9
+def test_it_learns(folder, precision, device):
+    assert score(trained(folder, device=device, precision=precision)) > 0.9
 
 
 def test_a_model_that_cannot_run_in_16_bits_trains_in_32(tmp_path):
     assert trained(tiny_model(tmp_path, "deberta"), precision="bf16", max_epochs=1).predictor.precision == "fp32"
 
 
-def test_a_seed_gives_one_model_whatever_was_trained_before(folder):
-    first, other, again = (trained(folder, seed, max_epochs=2) for seed in (1, 2, 1))
+def test_a_seed_gives_one_model_whatever_was_trained_before(folder, device):
+    first, other, again = (trained(folder, seed, device, max_epochs=2) for seed in (1, 2, 1))
     assert first.history == again.history != other.history
     torch.testing.assert_close(first.predictor.model.state_dict(), again.predictor.model.state_dict(), rtol=0, atol=0)
 
 
-def test_prediction_reaches_the_end_of_a_long_sentence(folder):
-    predictor = trained(folder, max_length=24).predictor
+def test_every_step_draws_new_dropout_masks(folder, device):
+    model = load_model(folder, None, "ner", list(label_counts("ner", TRAINING)))
+    settings = Training(learning_rate=1e-30, max_epochs=6, precision="fp32")
+    result = fine_tune(
+        model, load_tokenizer(folder), "ner", TRAINING[:1], [], settings, 1, device, METRICS["ner"].score
+    )
+    assert len({epoch.loss for epoch in result.history}) == 6
+
+
+@pytest.mark.gpu
+def test_trainings_in_one_process_give_their_gpu_memory_back(folder):
+    held = []
+    for seed in range(4):
+        trained(folder, seed, "cuda", max_epochs=2)
+        gc.collect()
+        torch.cuda.empty_cache()
+        held.append(torch.cuda.memory_reserved())
+    assert held[-1] == held[1]
+
+
+def test_prediction_reaches_the_end_of_a_long_sentence(folder, device):
+    predictor = trained(folder, device=device, max_length=24).predictor
     long = Example(*(" ".join(parts) for parts in zip(*TEST, strict=True)))
     assert METRICS["ner"].score([long.label], predictor.predict([long.text])) > 0.9
 
@@ -110,9 +132,9 @@ def test_windows_read_each_word_once_at_its_first_subword(folder, words, max_len
     assert all(len(piece.ids) <= max_length for piece in pieces)
 
 
-def test_a_diverged_training_fails(folder):
+def test_a_diverged_training_fails(folder, device):
     with pytest.raises(WorkFailed, match="learning_rate"):
-        trained(folder, learning_rate=1e30)
+        trained(folder, device=device, learning_rate=1e30)
 
 
 def test_cheap_dropout_drops_the_right_share_and_keeps_the_mean():

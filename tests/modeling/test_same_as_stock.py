@@ -82,7 +82,7 @@ def assert_same_weights(ours, stock):
         for model in (ours, stock)
     ]
     # A twentieth of one step. Rounding, which depends on the CPU and its threads, reaches half of that.
-    torch.testing.assert_close(*weights, rtol=1e-4, atol=RECIPE.learning_rate / 20)
+    torch.testing.assert_close(*weights, rtol=1e-4, atol=RECIPE.learning_rate / 20, check_device=False)
 
 
 @pytest.mark.parametrize("kind", ["ner", "classification"])
@@ -97,14 +97,14 @@ def assert_same_weights(ours, stock):
     ],
 )
 @pytest.mark.parametrize("onednn", [False, linear.has_onednn()])
-def test_losses_and_final_weights_match(tmp_path, monkeypatch, model_type, config, kind, onednn):
+def test_losses_and_final_weights_match(tmp_path, monkeypatch, model_type, config, kind, onednn, device):
     monkeypatch.setattr(linear, "onednn_is_faster", lambda: onednn)
     folder = tiny_model(tmp_path, model_type, **config)
     tokenizer, examples = load_tokenizer(folder), examples_of(kind)
     ours, stock, losses, step = fresh(folder, kind), fresh(folder, kind), [], Stepper.step
     monkeypatch.setattr(Stepper, "step", lambda self, batch: losses.append(step(self, batch)) or losses[-1])
 
-    result = fine_tune(ours, tokenizer, kind, examples, [], RECIPE, 7, CPU, METRICS[kind].score)
+    result = fine_tune(ours, tokenizer, kind, examples, [], RECIPE, 7, device, METRICS[kind].score)
 
     assert isinstance(result.predictor.network, Padded if model_type == "distilbert" else Packed)
     assert any(isinstance(module, linear.OneDnnLinear) for module in ours.modules()) == onednn
@@ -123,7 +123,7 @@ def test_warm_up_and_a_length_in_steps_follow_the_stock_schedule(tmp_path, monke
     assert rates == pytest.approx([recipe.learning_rate * factor(number) for number in range(22)])
 
 
-def test_early_stopping_restores_the_best_epoch_with_its_decay(tmp_path, monkeypatch):
+def test_early_stopping_restores_the_best_epoch_with_its_decay(tmp_path, monkeypatch, device):
     folder = tiny_model(tmp_path, **NO_DROPOUT)
     tokenizer, examples = load_tokenizer(folder), examples_of("classification")
     ours, stock = fresh(folder, "classification"), fresh(folder, "classification")
@@ -133,7 +133,7 @@ def test_early_stopping_restores_the_best_epoch_with_its_decay(tmp_path, monkeyp
 
     recipe = RECIPE.model_copy(update={"patience": 1})
     result = fine_tune(
-        ours, tokenizer, "classification", examples, held, recipe, 7, CPU, METRICS["classification"].score
+        ours, tokenizer, "classification", examples, held, recipe, 7, device, METRICS["classification"].score
     )
 
     assert (result.best_epoch, len(result.history)) == (1, 2)
@@ -147,9 +147,9 @@ def test_the_gpu_attention_changes_no_gradient(tmp_path, kind):
     pieces = encode(load_tokenizer(folder), kind, [example.text for example in examples_of(kind)], 64)
     batch = pack(pieces, CPU, [read % 3 for piece in pieces for read in piece.reads])
 
-    def gradients(masked):
+    def gradients(fused):
         model = fresh(folder, kind).train()
-        torch.nn.functional.cross_entropy(Packed(model, kind, masked=masked)(batch), batch.labels).backward()
+        torch.nn.functional.cross_entropy(Packed(model, kind, fused=fused)(batch), batch.labels).backward()
         return {name: weight.grad for name, weight in model.named_parameters()}
 
     torch.testing.assert_close(gradients(True), gradients(False))
@@ -171,13 +171,13 @@ def test_the_written_out_backward_pass_of_attention_holds_with_dropout():
 
 
 @pytest.mark.parametrize("kind", ["ner", "classification"])
-def test_words_that_training_never_saw_are_read_as_the_saved_model_reads_them(tmp_path, kind):
+def test_words_that_training_never_saw_are_read_as_the_saved_model_reads_them(tmp_path, kind, device):
     folder = tiny_model(tmp_path, **NO_DROPOUT)
     model, tokenizer = fresh(folder, kind), load_tokenizer(folder)
     network = fine_tune(
-        model, tokenizer, kind, examples_of(kind), [], RECIPE, 7, CPU, METRICS[kind].score
+        model, tokenizer, kind, examples_of(kind), [], RECIPE, 7, device, METRICS[kind].score
     ).predictor.network.eval()
-    batch = pack(encode(tokenizer, kind, ["Ada XYZ ko", "Q9 W mi", "ba"], 64), CPU)
+    batch = pack(encode(tokenizer, kind, ["Ada XYZ ko", "Q9 W mi", "ba"], 64), device)
     before = network(batch)
     restore_vocabulary(model)
     assert torch.equal(before, network(batch))
