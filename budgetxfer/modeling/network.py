@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, cast
 
 import torch
 from torch import Tensor, nn
+from torch.nn.functional import pad
 from torch.nn.utils.rnn import pad_sequence
 from transformers import PreTrainedModel
 
@@ -38,7 +39,7 @@ def _first_position(model: PreTrainedModel) -> int:
 
 
 def build_network(model: PreTrainedModel, kind: Kind | None) -> nn.Module:
-    """Maps a batch to one row for each read: its logits or, with no `kind`, its last hidden state."""
+    """Maps a batch to one row for each read, filler included: its logits or, with no `kind`, its last hidden state."""
     use_fastest_linear(model)
     if can_pack(model):
         return Packed(model, kind)
@@ -47,12 +48,12 @@ def build_network(model: PreTrainedModel, kind: Kind | None) -> nn.Module:
 
 
 class Packed(nn.Module):
-    def __init__(self, model: PreTrainedModel, kind: Kind | None, *, masked: bool = False) -> None:
-        """`masked` asks for the GPU's kind of attention on a CPU too."""
+    def __init__(self, model: PreTrainedModel, kind: Kind | None, *, fused: bool = False) -> None:
+        """`fused` asks for the GPU's kind of attention on a CPU too."""
         super().__init__()
         # Every packable type is laid out as BERT is.
         self.model = cast("BertForTokenClassification", model)
-        self.kind, self.masked = kind, masked
+        self.kind, self.fused = kind, fused
 
     @property
     def base(self) -> "BertModel":
@@ -65,14 +66,14 @@ class Packed(nn.Module):
         if project := getattr(base, "embeddings_project", None):
             hidden = project(hidden)
 
-        attention = all_at_once if self.masked or not hidden.is_cpu else by_sequence
+        attention = all_at_once if self.fused or not hidden.is_cpu else by_sequence
         *layers, last = cast("list[BertLayer]", base.encoder.layer)
         attend = attention(batch, reads_only=False)
         for layer in layers:
             hidden = self._layer(layer, hidden, hidden, attend)
         # Nothing looks at the last layer's other outputs, so only the reads are computed.
         hidden = self._layer(last, hidden.index_select(0, batch.reads), hidden, attention(batch, reads_only=True))
-        return (self._head(hidden) if self.kind else hidden)[: batch.real_reads]
+        return self._head(hidden) if self.kind else hidden
 
     @staticmethod
     def _layer(layer: "BertLayer", queries: Tensor, context: Tensor, attend: Attend) -> Tensor:
@@ -103,7 +104,7 @@ class Padded(nn.Module):
 
         mask = padded(torch.ones_like(batch.ids), 0)
         output = self.model(input_ids=padded(batch.ids, self.model.config.pad_token_id or 0), attention_mask=mask)[0]
-        if self.kind == "classification":
-            return output
-        reads = batch.reads[: batch.real_reads]
-        return output[batch.sequences[reads], batch.positions[reads]]
+        if self.kind != "classification":
+            reads = batch.reads[: batch.real_reads]
+            output = output[batch.sequences[reads], batch.positions[reads]]
+        return pad(output, (0, 0, 0, batch.read_counts[-1]))
