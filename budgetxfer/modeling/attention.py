@@ -71,22 +71,15 @@ def _join(sequences: list[Tensor]) -> Tensor:
 
 
 def all_at_once(batch: Batch, *, reads_only: bool) -> Attend:
-    """Pads the sequences for one fused kernel, since a GPU's cost is in the number of calls."""
-    count, width = len(batch.lengths), batch.width
-    places = batch.sequences * width + batch.positions
-    query_places = places[batch.reads] if reads_only else places
-    mask = places.new_zeros(count * width, dtype=torch.bool).index_fill_(0, places, True).view(count, 1, 1, width)
-
-    def padded(row: Tensor, places: Tensor) -> Tensor:
-        table = row.new_zeros(count * width, *row.shape[1:]).index_copy_(0, places, row)
-        return table.unflatten(0, (count, width)).transpose(1, 2)
+    """One fused kernel under a block-diagonal mask, since a GPU's cost is in the number of calls."""
+    query_sequences = batch.sequences[batch.reads] if reads_only else batch.sequences
+    mask = query_sequences[:, None] == batch.sequences
 
     def attend(query: Tensor, key: Tensor, value: Tensor, dropout: nn.Dropout) -> Tensor:
-        q, k, v = padded(query, query_places), padded(key, places), padded(value, places)
+        q, k, v = (tensor.transpose(0, 1)[None] for tensor in (query, key, value))
         rate = dropout.p if dropout.training else 0.0
-        # cuDNN's kernel is left out because it is built anew for each shape.
+        # cuDNN's kernel is left out because it is built anew for each row length.
         with sdpa_kernel([SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]):
-            attended = scaled_dot_product_attention(q, k, v, mask, rate)
-        return attended.transpose(1, 2).flatten(0, 1).index_select(0, query_places)
+            return scaled_dot_product_attention(q, k, v, mask, rate)[0].transpose(0, 1)
 
     return attend

@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING, cast
 
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import pad
 from torch.nn.utils.rnn import pad_sequence
 from transformers import PreTrainedModel
 
@@ -39,7 +38,7 @@ def _first_position(model: PreTrainedModel) -> int:
 
 
 def build_network(model: PreTrainedModel, kind: Kind | None) -> nn.Module:
-    """Maps a batch to one row for each read, filler included: its logits or, with no `kind`, its last hidden state."""
+    """Maps a batch to one row for each read: its logits or, with no `kind`, its last hidden state."""
     use_fastest_linear(model)
     if can_pack(model):
         return Packed(model, kind)
@@ -73,7 +72,7 @@ class Packed(nn.Module):
             hidden = self._layer(layer, hidden, hidden, attend)
         # Nothing looks at the last layer's other outputs, so only the reads are computed.
         hidden = self._layer(last, hidden.index_select(0, batch.reads), hidden, attention(batch, reads_only=True))
-        return self._head(hidden) if self.kind else hidden
+        return (self._head(hidden) if self.kind else hidden)[: batch.real_reads]
 
     @staticmethod
     def _layer(layer: "BertLayer", queries: Tensor, context: Tensor, attend: Attend) -> Tensor:
@@ -104,7 +103,7 @@ class Padded(nn.Module):
 
         mask = padded(torch.ones_like(batch.ids), 0)
         output = self.model(input_ids=padded(batch.ids, self.model.config.pad_token_id or 0), attention_mask=mask)[0]
-        if self.kind != "classification":
-            reads = batch.reads[: batch.real_reads]
-            output = output[batch.sequences[reads], batch.positions[reads]]
-        return pad(output, (0, 0, 0, batch.read_counts[-1]))
+        if self.kind == "classification":
+            return output
+        reads = batch.reads[: batch.real_reads]
+        return output[batch.sequences[reads], batch.positions[reads]]

@@ -11,8 +11,6 @@ from torch.nn.functional import cross_entropy
 from transformers import PreTrainedConfig
 
 from budgetxfer.modeling.devices import autocast
-from budgetxfer.modeling.graphs import Graphs
-from budgetxfer.modeling.network import Packed
 from budgetxfer.modeling.packing import Batch
 
 if TYPE_CHECKING:
@@ -45,15 +43,7 @@ class Stepper:
         matrices = [weight for weight in self.weights if weight.ndim > 1]
         biases_and_norms = [weight for weight in self.weights if weight.ndim <= 1]
         groups: list[dict] = [{"params": matrices}, {"params": biases_and_norms, "weight_decay": 0.0}]
-        # A padded network's shapes follow each batch's lengths, so no graph would serve twice.
-        self.graphs = Graphs() if self.device.type == "cuda" and isinstance(network, Packed) else None
-        self.optimizer = torch.optim.AdamW(
-            groups,
-            lr=torch.zeros((), device=self.device) if self.graphs else 0.0,  # a graph would keep a number for good
-            weight_decay=settings.weight_decay,
-            fused=True,
-            capturable=bool(self.graphs),
-        )
+        self.optimizer = torch.optim.AdamW(groups, weight_decay=settings.weight_decay, fused=True)
         self.scaler = torch.amp.GradScaler(self.device.type, enabled=precision == "fp16")
         self.steps = 0
         self.decay = 1.0  # what weight decay alone has multiplied a weight by
@@ -61,12 +51,7 @@ class Stepper:
     def step(self, batch: Batch) -> Tensor:
         rate = self.rate * self._schedule()
         for group in self.optimizer.param_groups:
-            group["lr"] = group["lr"].fill_(rate) if self.graphs else rate
-        self.steps += 1
-        self.decay *= 1 - rate * self.settings.weight_decay
-        return self.graphs.run(self._update, batch) if self.graphs else self._update(batch)
-
-    def _update(self, batch: Batch) -> Tensor:
+            group["lr"] = rate
         with autocast(self.device, self.precision):
             loss = cross_entropy(self.network(batch).float(), batch.labels)
         self.scaler.scale(loss).backward()
@@ -81,6 +66,8 @@ class Stepper:
             self.optimizer.grad_scale = (norm / MAX_GRADIENT_NORM).clamp(min=1)  # type: ignore[attr-defined]
             self.optimizer.step()
         self.optimizer.zero_grad()
+        self.steps += 1
+        self.decay *= 1 - rate * self.settings.weight_decay
         return loss.detach()
 
     def _schedule(self) -> float:

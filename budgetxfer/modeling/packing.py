@@ -9,10 +9,8 @@ import torch
 
 from budgetxfer.modeling.encoding import Piece
 
-# oneDNN builds and keeps a kernel for every shape that it meets, and a GPU a graph, so rows come in few lengths.
-ROW_MULTIPLES = {"cpu": 16, "cuda": 128}
-INFERENCE_TOKENS = {"cpu": 2048, "cuda": 16384}
-NO_LABEL = -100  # the loss leaves it out
+# oneDNN builds and keeps a kernel for every shape that it meets, so rows come in few lengths.
+ROW_MULTIPLE = 16
 
 
 @dataclass(frozen=True)
@@ -20,10 +18,10 @@ class Batch:
     """The last sequence is filler, and so are its reads."""
 
     ids: torch.Tensor
-    positions: torch.Tensor  # from 0 in each sequence, and 0 throughout the filler
+    positions: torch.Tensor  # from 0 in each sequence
     sequences: torch.Tensor  # which sequence each token is in
     reads: torch.Tensor  # the tokens that feed the head
-    labels: torch.Tensor  # one for each read
+    labels: torch.Tensor  # one for each real read
     lengths: list[int]
     read_counts: list[int]
 
@@ -31,29 +29,14 @@ class Batch:
     def real_reads(self) -> int:
         return sum(self.read_counts[:-1])
 
-    @property
-    def width(self) -> int:
-        """A power of two that every real sequence fits in."""
-        return 1 << (max(self.lengths[:-1]) - 1).bit_length()
-
-    @property
-    def shape(self) -> tuple[int, ...]:
-        return len(self.ids), len(self.reads), len(self.lengths), self.width
-
-    @property
-    def tensors(self) -> tuple[torch.Tensor, ...]:
-        return self.ids, self.positions, self.sequences, self.reads, self.labels
-
 
 def pack(pieces: Sequence[Piece], device: torch.device, labels: Sequence[int] = ()) -> Batch:
-    pieces = [*pieces, _filler(pieces, ROW_MULTIPLES[device.type])]
+    pieces = [*pieces, _filler(pieces)]
     lengths = [len(piece.ids) for piece in pieces]
     read_counts = [len(piece.reads) for piece in pieces]
     starts = np.cumsum([0, *lengths[:-1]])
     ids = np.fromiter(chain.from_iterable(piece.ids for piece in pieces), np.int64)
     reads = np.fromiter(chain.from_iterable(piece.reads for piece in pieces), np.int64) + starts.repeat(read_counts)
-    positions = np.arange(len(ids)) - starts.repeat(lengths)
-    positions[starts[-1] :] = 0
 
     def tensor(values: Sequence[int] | np.ndarray) -> torch.Tensor:
         row = torch.as_tensor(values, dtype=torch.int64)
@@ -61,26 +44,26 @@ def pack(pieces: Sequence[Piece], device: torch.device, labels: Sequence[int] = 
 
     return Batch(
         ids=tensor(ids),
-        positions=tensor(positions),
+        positions=tensor(np.arange(len(ids)) - starts.repeat(lengths)),
         sequences=tensor(np.arange(len(pieces)).repeat(lengths)),
         reads=tensor(reads),
-        labels=tensor([*labels, *[NO_LABEL] * (len(reads) - len(labels))]),
+        labels=tensor(labels),
         lengths=lengths,
         read_counts=read_counts,
     )
 
 
-def _filler(pieces: Sequence[Piece], multiple: int) -> Piece:
-    tokens = multiple - sum(len(piece.ids) for piece in pieces) % multiple
-    reads = -sum(len(piece.reads) for piece in pieces) % multiple
+def _filler(pieces: Sequence[Piece]) -> Piece:
+    tokens = ROW_MULTIPLE - sum(len(piece.ids) for piece in pieces) % ROW_MULTIPLE
+    reads = -sum(len(piece.reads) for piece in pieces) % ROW_MULTIPLE
     return Piece(ids=pieces[0].ids[:1] * tokens, reads=[0] * reads, sentence=-1, units=[])
 
 
-def inference_batches(pieces: Sequence[Piece], device: torch.device) -> Iterator[list[Piece]]:
-    """Shortest sequences first, so that those of one length stand together."""
+def inference_batches(pieces: Sequence[Piece], tokens: int = 2048) -> Iterator[list[Piece]]:
+    """Batches of about `tokens` subwords, shortest sequences first, so that those of one length stand together."""
     batch: list[Piece] = []
     for piece in sorted(pieces, key=lambda piece: len(piece.ids)):
-        if batch and (len(batch) + 1) * len(piece.ids) > INFERENCE_TOKENS[device.type]:
+        if batch and (len(batch) + 1) * len(piece.ids) > tokens:
             yield batch
             batch = []
         batch.append(piece)

@@ -94,10 +94,8 @@ class Predictor:
     @torch.inference_mode()
     def _scores(self, texts: Sequence[str], pieces: Sequence[Piece]) -> list[np.ndarray]:
         self.network.eval()
-        device = self.model.device
-        batches = list(inference_batches(pieces, device))
+        device, batches = self.model.device, list(inference_batches(pieces))
         with autocast(device, self.precision):
-            packed = (pack(batch, device) for batch in batches)
-            logits = [self.network(batch)[: batch.real_reads].float() for batch in packed]
+            logits = [self.network(pack(batch, device)).float() for batch in batches]
         reads = torch.cat([torch.empty(0, len(self.labels), device=device), *logits]).log_softmax(-1)
         return scores_by_text(self.kind, texts, chain(*batches), reads.cpu().numpy(), self.labels)

@@ -38,9 +38,9 @@ class Embedder:
         whole = encode(self.tokenizer, "classification", texts, self.max_length)
         pieces = [piece._replace(reads=list(range(len(piece.ids)))) for piece in whole]
         means: dict[int, torch.Tensor] = {}
-        for group in inference_batches(pieces, self.device):
+        for group in inference_batches(pieces):
             batch = pack(group, self.device)
-            for piece, states in zip(group, self.network(batch).split(batch.read_counts)[:-1], strict=True):
+            for piece, states in zip(group, self.network(batch).split(batch.lengths[:-1]), strict=True):
                 means[piece.sentence] = states.mean(0)
         return torch.stack([means[sentence] for sentence in range(len(texts))]).cpu().numpy()
 
