@@ -87,6 +87,7 @@ def assert_no_pod_is_left(cluster):
     assert [pod["metadata"]["name"] for pod in cluster.workers() if "deletionTimestamp" not in pod["metadata"]] == []
 
 
+@pytest.mark.slow
 def test_pods_give_the_local_scores_though_one_is_deleted_in_mid_training(airflow, cluster, start_dag, tmp_path):
     def is_second_training(pod):
         return pod["metadata"]["labels"]["task_id"] == "train" and len(cluster.store.keys("predictions/")) == 1

@@ -12,6 +12,7 @@ BENCHMARK = Path(__file__).parents[2] / "benchmarks" / "training.py"
 NOT_ON_A_BARE_MACHINE = ["boto3", "datasets", "pandas", "pyarrow", "pydantic", "scipy", "seqeval", "sklearn"]
 
 
+@pytest.mark.slow
 def test_the_training_benchmark_runs_offline_with_little_installed(tmp_path):
     (tmp_path / "sitecustomize.py").write_text(f"import sys; sys.modules |= dict.fromkeys({NOT_ON_A_BARE_MACHINE})")
     model = tiny_model(tmp_path / "model")

@@ -1,6 +1,8 @@
 import csv
 import io
 
+import pytest
+
 from budgetxfer.artifacts import layout
 from budgetxfer.artifacts.runs import Run, pointed_run
 from budgetxfer.pipeline.flow import prepare
@@ -20,6 +22,7 @@ def scored_cells(run):
     return sum(bool(row["f1"]) for row in rows)
 
 
+@pytest.mark.slow
 def test_a_failed_training_loses_only_itself_and_a_cached_run_still_reports(airflow, tmp_path):
     task = {"dataset": "data/sentiment/{language}/{split}.tsv", "budgets": [40]}
     study = tiny_study(tmp_path, tasks={TASK: task}, seeds=[1, 2])
