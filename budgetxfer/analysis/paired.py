@@ -97,8 +97,10 @@ def _linked_by_training(pairs: Sequence[Pair]) -> list[list[float]]:
         return node
 
     for number, pair in enumerate(pairs):
-        for training in filter(None, (pair.reference.training, pair.rival.training)):
-            parent[root(number)] = root(training)
+        for cell in (pair.reference, pair.rival):
+            # A cell with no examples is the base alone. Its rival starts from that base too, and so has the same luck.
+            if cell.training and cell.examples != 0:
+                parent[root(number)] = root(cell.training)
     clusters = defaultdict(list)
     for number, pair in enumerate(pairs):
         clusters[root(number)].append(pair.difference)

@@ -1,7 +1,9 @@
+from dataclasses import replace
 from math import log
 
 import pytest
 
+from budgetxfer.analysis.standings import Standing
 from budgetxfer.analysis.tables.curves import step_table, worth_table
 from tests.analysis import made_up
 
@@ -36,3 +38,13 @@ def test_the_first_step_starts_from_the_base():
     steps = [row for row in step_table(curves(3)).values if row["strategy"] == "target-random"]
     assert [(row["low_budget"], row["high_budget"]) for row in steps] == [(0, 100), (100, 400), (400, 1600)]
     assert [row["delta"] for row in steps] == pytest.approx([log(100) / 10 - 0.2, log(4) / 10, log(4) / 10])
+
+
+def test_the_one_base_that_all_cells_share_can_be_firmly_beaten():
+    def stored(cell):
+        if cell.strategy == "no-new-labels":
+            return replace(cell, f1=0.4, examples=0, training="base")
+        return replace(cell, training=str(cell.place))
+
+    drawn = made_up.results(**GRID | {"strategies": ["no-new-labels", "target-random"]})
+    assert Standing(replace(drawn, cells=list(map(stored, drawn.cells))), "ner").winner == "target-random"
