@@ -1,4 +1,4 @@
-# The paper's NER at its own budget, where single sources run out, with a small model. It takes about an hour on a CPU.
+# The paper's NER at its own budget, where single sources run out, with a small model.
 name: paper-small
 targets: [hau, yor, swa]
 tasks:
